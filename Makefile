@@ -90,4 +90,4 @@ soak: tools ## Repeat the suite in random order, and report each requirement's r
 	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" --rounds $(SOAK_ROUNDS) soak
 
 generate: ## Rewrite the files that come from the code
-	go test ./e2e/config ./internal/catalogue ./internal/knownbad -update
+	go test ./e2e/config ./internal/catalogue ./internal/selftest/knownbad -update

@@ -11,7 +11,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/suite"
+	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 )
 
 const ginkgoPackage = "github.com/onsi/ginkgo/v2"

@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
-	"github.com/aftermath-e2e/aftermath/internal/cli"
-	"github.com/aftermath-e2e/aftermath/internal/driver"
+	"github.com/aftermath-e2e/aftermath/internal/run/cli"
+	"github.com/aftermath-e2e/aftermath/internal/run/driver"
 )
 
 func main() {

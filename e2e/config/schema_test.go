@@ -14,7 +14,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/golden"
+	"github.com/aftermath-e2e/aftermath/internal/selftest/golden"
 )
 
 const referencePage = "../../docs/config.md"

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/testmachine"
+	"github.com/aftermath-e2e/aftermath/internal/selftest/testmachine"
 )
 
 const (

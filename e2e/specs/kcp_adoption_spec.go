@@ -14,7 +14,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/adoption"
+	"github.com/aftermath-e2e/aftermath/internal/family/adoption"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 

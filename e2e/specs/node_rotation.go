@@ -6,11 +6,11 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/family/rotation"
+	"github.com/aftermath-e2e/aftermath/internal/family/rotation/history"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/rotation"
-	"github.com/aftermath-e2e/aftermath/internal/rotation/history"
 )
 
 func nodeRotation(s *harness.Suite) {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/family/orphans"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	"github.com/aftermath-e2e/aftermath/internal/orphans"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
 func orphanedResidue(s *harness.Suite) {

@@ -8,9 +8,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/family/leak"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	"github.com/aftermath-e2e/aftermath/internal/leak"
-	"github.com/aftermath-e2e/aftermath/internal/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
 // processLeak asks what a launcher of etcd and kube-apiserver leaves behind.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/family/subpath"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/subpath"
 )
 
 func subPathCleanup(s *harness.Suite) {

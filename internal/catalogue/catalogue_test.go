@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aftermath-e2e/aftermath/internal/golden"
+	"github.com/aftermath-e2e/aftermath/internal/selftest/golden"
 )
 
 var update = golden.Flag()

@@ -5,7 +5,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
 // ProbeAnd lists what must be built to judge a subject on a scratch machine. Only

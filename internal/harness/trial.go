@@ -14,8 +14,8 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )

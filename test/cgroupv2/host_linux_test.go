@@ -14,8 +14,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/aftermath-e2e/aftermath/internal/images"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
+	"github.com/aftermath-e2e/aftermath/internal/build/images"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
 // The guest's caps.

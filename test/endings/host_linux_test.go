@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
 
 // grace is how long after its end a run may still have something on the host.

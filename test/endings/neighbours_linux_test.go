@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
 
 const madeUpKubeconfig = `{"current-context": "a", "contexts": [{"name": "a", "context": {"cluster": "a"}}],

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/existing/pods"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 )
 
 func TestRefusedProbeSkipsWithTheReason(t *testing.T) {

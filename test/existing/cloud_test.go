@@ -16,7 +16,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/nodeimage"
+	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy/existing"
-	"github.com/aftermath-e2e/aftermath/internal/existing/runs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
 )
 
 func TestDownRemovesADeadRunAndOnlyThat(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/aftermath-e2e/aftermath/internal/existing/pods"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 	"github.com/aftermath-e2e/aftermath/internal/report"
-	"github.com/aftermath-e2e/aftermath/internal/sonobuoy"
+	"github.com/aftermath-e2e/aftermath/internal/run/sonobuoy"
 )
 
 // plugin is the part of Sonobuoy's plugin format that ours uses.

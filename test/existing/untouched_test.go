@@ -13,7 +13,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
 func TestShippedConfigLeavesTheClusterAsItWas(t *testing.T) {

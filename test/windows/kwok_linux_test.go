@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/aftermath-e2e/aftermath/internal/subpath"
+	"github.com/aftermath-e2e/aftermath/internal/family/subpath"
 )
 
 // The simulated nodes. Each has a kubelet version of its own, and so a case of its own.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/aftermath-e2e/aftermath/internal/programs"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
 // plane is a real control plane on loopback, with no node.

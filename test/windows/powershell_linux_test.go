@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/aftermath-e2e/aftermath/internal/windows"
+	"github.com/aftermath-e2e/aftermath/internal/machine/windows"
 )
 
 // powerShell is the name under which kwok runs this test's binary for the probe pod.

@@ -17,9 +17,9 @@ import (
 	admission "k8s.io/pod-security-admission/api"
 
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/existing/pods"
+	"github.com/aftermath-e2e/aftermath/internal/family/subpath"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 	"github.com/aftermath-e2e/aftermath/internal/report"
-	"github.com/aftermath-e2e/aftermath/internal/subpath"
 )
 
 const patience, poll = 2 * time.Minute, 100 * time.Millisecond

@@ -15,5 +15,5 @@ runs:
           ~/.cache/golangci-lint
           ~/.cache/aftermath
           !~/.cache/aftermath/runs
-        key: ${{ github.job }}-${{ runner.os }}-${{ hashFiles('go.sum', 'internal/programs/**') }}
+        key: ${{ github.job }}-${{ runner.os }}-${{ hashFiles('go.sum', 'internal/build/programs/**') }}
         restore-keys: ${{ github.job }}-${{ runner.os }}-

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/aftermath-e2e/aftermath/internal/cgrouptree"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/machine/cgrouptree"
 )
 
 const instead = "or start Docker and use config/kind.yaml"

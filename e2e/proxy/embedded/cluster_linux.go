@@ -11,10 +11,10 @@ import (
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/clusterapi"
-	"github.com/aftermath-e2e/aftermath/internal/controlplane"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 type cluster struct {

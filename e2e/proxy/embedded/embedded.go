@@ -3,7 +3,7 @@
 // its programs come from the pinned modules or from kubernetes.binaries.
 package embedded
 
-import "github.com/aftermath-e2e/aftermath/internal/provision"
+import "github.com/aftermath-e2e/aftermath/internal/provider/provision"
 
 // defaultWorkers is the number of ordinary nodes.
 const defaultWorkers = 2

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
 
 func (p *provider) join(ctx context.Context, dir supervisor.Dir) (err error) {

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/sandbox"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
 
 // machine is a sandbox that was made for the caller.

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/clusterapi"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
 )
 
 type provider struct {

@@ -8,7 +8,7 @@ import (
 	"runtime"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 var errNotLinux = errors.New("it needs Linux, and this is " + runtime.GOOS + "; start Docker and use config/kind.yaml")

@@ -12,7 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/aftermath-e2e/aftermath/internal/programs"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
 func (p *provider) needsSudo() bool { return p.options.Sudo && os.Geteuid() != 0 }

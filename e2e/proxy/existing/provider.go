@@ -13,10 +13,10 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/existing/cluster"
-	"github.com/aftermath-e2e/aftermath/internal/existing/runs"
-	"github.com/aftermath-e2e/aftermath/internal/existing/target"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/cluster"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/target"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 type provider struct {

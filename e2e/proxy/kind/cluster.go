@@ -8,8 +8,8 @@ import (
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/kindcluster"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 type cluster struct {

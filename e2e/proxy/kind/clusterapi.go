@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/clusterapi"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 )
 
 func (c *cluster) ClusterAPI(ctx context.Context) (proxy.Management, error) {

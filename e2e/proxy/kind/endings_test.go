@@ -13,10 +13,10 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/docker"
-	"github.com/aftermath-e2e/aftermath/internal/images"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/build/images"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // onEngine returns a provider for a real engine that nothing else is using:

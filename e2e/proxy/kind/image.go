@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-	"github.com/aftermath-e2e/aftermath/internal/docker"
-	"github.com/aftermath-e2e/aftermath/internal/kindcluster"
-	"github.com/aftermath-e2e/aftermath/internal/nodeimage"
+	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
 )
 
 // buildImage is the value of kind.image that asks for an image made here.

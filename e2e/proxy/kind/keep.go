@@ -12,8 +12,8 @@ import (
 	"github.com/gofrs/flock"
 	"k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/aftermath-e2e/aftermath/internal/kindcluster"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 const (

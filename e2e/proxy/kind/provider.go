@@ -17,12 +17,12 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/clusterapi"
-	"github.com/aftermath-e2e/aftermath/internal/docker"
-	"github.com/aftermath-e2e/aftermath/internal/kindcluster"
-	"github.com/aftermath-e2e/aftermath/internal/nodeimage"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-	"github.com/aftermath-e2e/aftermath/internal/nodeimage"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
-	"github.com/aftermath-e2e/aftermath/internal/provision"
+	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // withFakeDocker returns a provider whose only docker is a made-up script.

@@ -12,8 +12,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/aftermath-e2e/aftermath/internal/images"
-	"github.com/aftermath-e2e/aftermath/internal/programs"
+	"github.com/aftermath-e2e/aftermath/internal/build/images"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/internal/probe"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 // maxHold frees a node whose suite died while it held a path.

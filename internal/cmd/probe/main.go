@@ -1,7 +1,7 @@
 //go:build linux
 
 // The probe is the small static program that the suite streams onto a machine,
-// to look at it and to run things there. internal/remote is its caller.
+// to look at it and to run things there. internal/machine/remote is its caller.
 package main
 
 import (
@@ -11,8 +11,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/aftermath-e2e/aftermath/internal/bootstrap/trace"
-	"github.com/aftermath-e2e/aftermath/internal/probe"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
 var subcommands = map[string]func(args []string) error{

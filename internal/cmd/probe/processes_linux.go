@@ -4,7 +4,7 @@ import (
 	"context"
 	"regexp"
 
-	"github.com/aftermath-e2e/aftermath/internal/probe"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 func start(_ context.Context, command probe.Command) (probe.Started, error) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 
-	"github.com/aftermath-e2e/aftermath/internal/probe"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 // dropDefaultRoutes is a fault for scratch machines. It succeeds only if none is left.

@@ -11,9 +11,9 @@ import (
 	"regexp"
 	"syscall"
 
-	"github.com/aftermath-e2e/aftermath/internal/driver"
-	"github.com/aftermath-e2e/aftermath/internal/prove"
-	"github.com/aftermath-e2e/aftermath/internal/suite"
+	"github.com/aftermath-e2e/aftermath/internal/run/driver"
+	"github.com/aftermath-e2e/aftermath/internal/run/suite"
+	"github.com/aftermath-e2e/aftermath/internal/selftest/prove"
 )
 
 func main() {

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/aftermath-e2e/aftermath/internal/sandbox"
-	"github.com/aftermath-e2e/aftermath/internal/supervisor"
+	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
 
 const usage = `usage: aftermath-supervisor COMMAND

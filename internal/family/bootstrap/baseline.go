@@ -1,0 +1,164 @@
+package bootstrap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+)
+
+// fewestLooks keeps a slow way into the machine from thinning the census out.
+const fewestLooks = 8
+
+// Baseline is an undisturbed run, then a second run, then the recovery.
+type Baseline struct {
+	Machine string
+	// Version is empty for a subject that does not tell.
+	Version string
+
+	Run trace.Record
+	// Helper is nil if there is none, or it was not seen.
+	Helper     *trace.Identity
+	HelperLeft []residue.Item
+	Census     []Tally
+
+	Rerun trace.Record
+	// Disturbed is how the machine differs after the second run, apart from its files.
+	Disturbed []residue.Item
+	Recovery  *Recovery
+}
+
+// Learn runs the subject undisturbed. If that does not work, nothing can be judged.
+func (l Lab) Learn(ctx context.Context) (b Baseline, err error) {
+	err = l.withRig(ctx, func(r *rig) error {
+		b.Machine = r.machine()
+		if l.version != nil {
+			output, err := r.host.Do(ctx, l.version...)
+			if err != nil {
+				return err
+			}
+			b.Version = strings.TrimSpace(string(output))
+		}
+		l.Trial.Step("running %s undisturbed on %s", l.Name, b.Machine)
+		looks, err := r.runUndisturbed(ctx, &b)
+		if err != nil {
+			return err
+		}
+		l.Trial.Step("running %s again after its success", l.Name)
+		if err := r.rerun(ctx, &b, looks); err != nil {
+			return err
+		}
+		b.Recovery, err = r.recover(ctx)
+		return err
+	})
+	return b, err
+}
+
+// runUndisturbed returns the looks that the census was taken from.
+func (r *rig) runUndisturbed(ctx context.Context, b *Baseline) (looks []*residue.Snapshot, err error) {
+	if b.Run, err = r.run(ctx, r.watched()); err != nil {
+		return nil, err
+	}
+	if err := r.teaches(b.Run); err != nil {
+		return nil, err
+	}
+	if r.Helper != nil {
+		b.Helper = identifyHelper(r.Helper.Process.Regexp, b.Run)
+	}
+	if b.HelperLeft, err = r.helperLeft(ctx, b.Helper, b.Run); err != nil {
+		return nil, err
+	}
+	if unready, err := r.unready(ctx); err != nil {
+		return nil, err
+	} else if len(unready) > 0 {
+		return nil, errors.New(unready[0].Description)
+	}
+
+	for len(looks) < fewestLooks && err == nil {
+		err = r.poll(ctx, r.Trial.Interval("watch-quiet").Timeout, func() (bool, error) {
+			look, err := r.look(ctx, censusKinds...)
+			looks = append(looks, look)
+			return false, err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Daemons get the first half of the time to finish starting.
+	looks = looks[len(looks)/2:]
+	b.Census = takeCensus(looks, b.Machine)
+	return looks, nil
+}
+
+// teaches is an error if an undisturbed run gives nothing to go by.
+func (s Subject) teaches(run trace.Record) error {
+	if failure := failureOf("it", run); len(failure) > 0 {
+		return fmt.Errorf("%s\nIts output ends%s", failure[0].Description, remote.Quote([]byte(run.Output)))
+	}
+	if len(run.Stages) == 0 {
+		return fmt.Errorf("no line of its output matches stageLine, %s%s", s.StageLine, remote.Quote([]byte(run.Output)))
+	}
+	if last := len(run.Stages) - 1; last > 0 && !slices.ContainsFunc(run.Stages[:last], func(stage trace.Stage) bool { return !stage.Instant }) {
+		return errors.New("all its stage lines came at once, so no fault can be timed; let it flush its output after each")
+	}
+	if missing := s.missingKept(run); len(missing) > 0 {
+		return fmt.Errorf("it made no file at %s, which keep names", missing[0])
+	}
+	return nil
+}
+
+// missingKept lists the entries of keep at which a run left no file.
+func (s Subject) missingKept(run trace.Record) []string {
+	files := slices.Collect(maps.Keys(run.KeepAfter))
+	return slices.DeleteFunc(slices.Clone(s.Keep), func(kept string) bool {
+		return slices.ContainsFunc(files, func(file string) bool {
+			return file == kept || strings.HasPrefix(file, strings.TrimSuffix(kept, "/")+"/")
+		})
+	})
+}
+
+func (r *rig) rerun(ctx context.Context, b *Baseline, looks []*residue.Snapshot) error {
+	kinds := append([]residue.Kind{residue.Mount, residue.Link}, censusKinds...)
+	before, err := r.look(ctx, kinds...)
+	if err != nil {
+		return err
+	}
+	daemons := lasting(append(looks, before))
+
+	request := r.again()
+	request.WatchFiles = true
+	if b.Rerun, err = r.run(ctx, request); err != nil {
+		return err
+	}
+	// Waiting for ready to hold again could not clear a run that changed a kept file.
+	if len(residue.Untolerated(keptChanges(b.Rerun), r.Tolerated())) > 0 {
+		return nil
+	}
+	unready, err := r.unready(ctx)
+	if err != nil {
+		return err
+	}
+	b.Disturbed, err = r.settle(ctx, r.hold(), kinds, func(after *residue.Snapshot) []residue.Item {
+		return slices.Concat(
+			suffixed(residue.Diff(after, daemons).Items(), ": ended"),
+			suffixed(residue.Diff(after, before).Items(residue.Mount, residue.Link), ": removed"),
+			suffixed(residue.Diff(before, after).Items(residue.Mount, residue.Link), ": added"),
+			departures(b.Census, after, b.Machine),
+		)
+	})
+	b.Disturbed = append(unready, b.Disturbed...)
+	return err
+}
+
+func suffixed(items []residue.Item, suffix string) []residue.Item {
+	for i := range items {
+		items[i].Description += suffix
+	}
+	return items
+}

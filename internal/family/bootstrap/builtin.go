@@ -1,0 +1,121 @@
+package bootstrap
+
+import (
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+)
+
+const (
+	referenceName = "reference"
+	kubeadmName   = "kubeadm"
+)
+
+var builtins = map[string]Subject{
+	referenceName:          reference(),
+	"reference-with-reset": referenceWithReset(),
+	kubeadmName:            kubeadm(),
+}
+
+// reference resumes where it stopped, and so needs no step between tries.
+func reference() Subject {
+	return Subject{
+		data:    []string{"bootstrap/bootstrap.sh", "bootstrap/common.sh", "bootstrap/ready.sh", "bootstrap/reset.sh"},
+		program: programs.Signer,
+		Bootstrap: config.Bootstrap{
+			Command:   []string{"./bootstrap.sh"},
+			StageLine: config.MustPattern(`^stage (\S+)`),
+			Ready:     []string{"./ready.sh"},
+			ErrorLine: config.MustPattern(`(?i)\berror\b|^ctr: `),
+			Keep:      []string{"/var/lib/bootstrap/pki/ca.crt", "/var/lib/bootstrap/pki/etcd.crt"},
+			Helper:    &config.Helper{Process: config.MustPattern(`signer serve`), NotAfterStage: "etcd"},
+			Points:    []string{"certificates/SIGTERM", "certificates/SIGKILL", "certificates/child-killed", "kube-apiserver/SIGKILL"},
+		},
+	}
+}
+
+func referenceWithReset() Subject {
+	subject := reference()
+	subject.Recover = []string{"./reset.sh"}
+	subject.Points = []string{"remove-signer/SIGKILL"}
+	subject.Allow = []config.Allow{
+		{Kind: residue.File, Match: config.MustPattern(`^/var/log/bootstrap/`), Reason: "reset.sh keeps the logs"},
+	}
+	return subject
+}
+
+func kubeadm() Subject {
+	return Subject{
+		version: []string{"kubeadm", "version", "--output", "short"},
+		Bootstrap: config.Bootstrap{
+			Kubeadm:   true,
+			Command:   []string{"kubeadm", "init", "--config", proxy.KubeadmConfigPath},
+			StageLine: config.MustPattern(`^\[([a-z-]+)\] `),
+			Recover:   []string{"kubeadm", "reset", "--force"},
+			Ready:     []string{"kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", "--raw", "/readyz"},
+			ErrorLine: config.MustPattern(`^error\b|\[ERROR |^[EF]\d{4} `),
+			Keep:      []string{"/etc/kubernetes/pki/ca.crt"},
+			// The control plane's manifests are written by then.
+			Points: []string{"kubelet-start/SIGKILL"},
+			Allow: []config.Allow{{
+				Kind:   residue.File,
+				Match:  config.MustPattern(`^/(etc/kubernetes/(manifests/|pki/)?|var/lib/(etcd|kubelet)/)$`),
+				Reason: "kubeadm reset says that it deletes the contents of these folders",
+			}},
+		},
+	}
+}
+
+// lastUntidyKubeadm is the newest minor version whose reset was seen to leave things behind.
+var lastUntidyKubeadm = version.MajorMinor(1, 36)
+
+// Deviations lists the known failures of one version of the subject.
+func (s Subject) Deviations(subjectVersion string) []config.Deviation {
+	parsed, err := version.ParseMajorMinor(subjectVersion)
+	if s.Builtin != kubeadmName || err != nil || parsed.GreaterThan(lastUntidyKubeadm) {
+		return nil
+	}
+	deviation := func(match, reason string) config.Deviation {
+		return config.Deviation{
+			Requirement: string(catalogue.BootstrapRecoverIsClean), Subject: s.Name, Match: config.MustPattern(match), Reason: reason,
+		}
+	}
+	return []config.Deviation{
+		deviation(`^/(\S+/)?(kubelet-)?kubepods\S* \(in |^/run/systemd/transient/(kubelet-)?kubepods[\w-]*\.slice[ .]`,
+			"kubeadm reset leaves the cgroups that kubelet made for pods, and under systemd their slices"),
+		deviation(`^/var/log/(pods|containers)[ /]`, "kubeadm reset leaves the control plane's logs"),
+		deviation(`^/(etc/ssl(/certs)?|usr/libexec(/kubernetes(/kubelet-plugins(/volume(/exec)?)?)?)?) \(folder\)$`,
+			"kubeadm reset leaves the empty folders that kubelet made for the control plane's hostPath volumes"),
+	}
+}
+
+var machinesOwn = []residue.Rule{
+	{
+		Kind:   residue.File,
+		Match:  regexp.MustCompile(`^/(run|var/lib)/containerd/io\.containerd\.[\w.-]+/(\w+\.db|uuid)$`),
+		Reason: "containerd's own databases and ID",
+	},
+	{
+		// A container's, a sandbox's and a snapshot's own folders lie deeper.
+		Kind:   residue.File,
+		Match:  regexp.MustCompile(`^/(run|var/lib)/containerd/[^/]+/([^/]+/)?$`),
+		Reason: "containerd keeps the folders that it makes for its first container",
+	},
+	{
+		Kind:   residue.File,
+		Match:  regexp.MustCompile(`^/run/systemd/(systemd-units-load|transient/)$`),
+		Reason: "systemd notes when it last loaded its units, and keeps the folder that it makes for its first transient one",
+	},
+	{
+		Kind:   residue.Cgroup,
+		Match:  regexp.MustCompile(`^/(init\.scope|system\.slice) \(in `),
+		Reason: "on cgroup v1, systemd makes its own groups in a hierarchy when a unit first uses that controller",
+	},
+	{Kind: residue.File, Match: regexp.MustCompile(`^/run/mount/$`), Reason: "the mount command makes this folder"},
+}

@@ -1,0 +1,209 @@
+package bootstrap
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+)
+
+// Charge is what one scenario holds against a subject under one requirement:
+// nothing, if it has no items. A nil *Charge means that the scenario does not
+// bear on the requirement.
+type Charge struct {
+	Lead  string
+	Items []residue.Item
+	// Moot says why the scenario bears on the requirement, and yet cannot be judged.
+	Moot string
+}
+
+// Converges judges bootstrap.converges.
+func (s Subject) Converges(b Baseline, c Crash) *Charge {
+	changed := slices.DeleteFunc(keptChanges(c.Retry), func(item residue.Item) bool { return !isFinal(item.ID, b, c) })
+	for _, kept := range s.missingKept(c.Retry) {
+		if _, existed := c.Retry.KeepBefore[kept]; succeeded(c.Retry) && !existed {
+			changed = append(changed, changeItem(trace.Change{Path: kept, What: "kept, but never made"}))
+		}
+	}
+	return &Charge{Lead: c.story() + ", the retry did not converge", Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed)}
+}
+
+// isFinal reports whether the crashed run had finished the stage that last writes a kept file.
+func isFinal(file string, b Baseline, c Crash) bool {
+	reached := b.Run.Stages[min(max(c.Point.Order, len(c.Run.Stages)-1), len(b.Run.Stages)-1)]
+	return reached.Keep[file] != "" && reached.Keep[file] == b.Run.KeepAfter[file]
+}
+
+// TornDownAfterSuccess judges bootstrap.helper-torn-down on the undisturbed run.
+func (s Subject) TornDownAfterSuccess(b Baseline) *Charge {
+	return &Charge{Lead: fmt.Sprintf("after a run that succeeded, %s still has", b.Machine), Items: b.HelperLeft}
+}
+
+// TornDown judges bootstrap.helper-torn-down, if the run failed or got SIGTERM
+// while it had a helper to tear down.
+func (s Subject) TornDown(b Baseline, c Crash) *Charge {
+	coped := c.Point.Kind == trace.Child && c.Run.Exit.Success()
+	atStake := slices.ContainsFunc(s.helperStarts(b.Helper, c.Run), func(start trace.Sighting) bool {
+		return start.Ended == 0 || start.Ended >= c.Run.Landing.At
+	})
+	if len(c.HelperLeft) == 0 && (c.Point.Kind == trace.Kill || coped || !atStake) {
+		return nil
+	}
+	return &Charge{Lead: fmt.Sprintf("%s, the run %s and %s still has", c.story(), endOf(c.Run), c.Machine), Items: c.HelperLeft}
+}
+
+// StaysDownAfterSuccess judges bootstrap.helper-stays-down on the second run.
+func (s Subject) StaysDownAfterSuccess(b Baseline) *Charge {
+	return &Charge{Lead: "run again after its success, the bootstrap started the helper", Items: s.restarts(b, b.Rerun, 0)}
+}
+
+// StaysDown judges bootstrap.helper-stays-down, once a try has got past the
+// helper's last stage. A recovery that undoes everything makes the retry a first try.
+func (s Subject) StaysDown(b Baseline, c Crash) *Charge {
+	var from time.Duration
+	if _, finished := s.needEnds(b, c.Run); !finished || s.startsOver(c) {
+		if from, finished = s.needEnds(b, c.Retry); !finished {
+			return nil
+		}
+	}
+	return &Charge{
+		Lead:  fmt.Sprintf("%s, the retry started the helper although stage %s had finished", c.story(), s.Helper.NotAfterStage),
+		Items: s.restarts(b, c.Retry, from),
+	}
+}
+
+func (s Subject) startsOver(c Crash) bool {
+	return c.Recovery != nil && len(c.Retry.KeepBefore) == 0 && len(residue.Untolerated(c.Recovery.Left, s.Tolerated())) == 0 &&
+		!slices.ContainsFunc(c.Recovery.Left, func(item residue.Item) bool { return item.Kind == residue.Process })
+}
+
+func (s Subject) restarts(b Baseline, run trace.Record, from time.Duration) []residue.Item {
+	var items []residue.Item
+	for _, start := range s.helperStarts(b.Helper, run) {
+		if start.Began < from {
+			continue
+		}
+		life := "was still running at its end"
+		if start.Ended != 0 {
+			life = "ran for " + (start.Ended - start.Began).Round(time.Millisecond).String()
+		}
+		item := residue.ProcessInfo{PID: start.PID, Name: trace.Program(start.Args), Args: start.Args}.Item()
+		item.Description += fmt.Sprintf(": started %s into the run, and %s", start.Began.Round(time.Millisecond), life)
+		items = append(items, item)
+	}
+	return items
+}
+
+// Quiet judges bootstrap.quiet-retry.
+func (s Subject) Quiet(_ Baseline, c Crash) *Charge {
+	if !succeeded(c.Retry) {
+		return &Charge{Moot: "the retry did not succeed, which is for bootstrap.converges to judge"}
+	}
+	charge := &Charge{Lead: c.story() + ", the retry succeeded but printed"}
+	for _, line := range c.Retry.ErrorLines {
+		charge.Items = append(charge.Items, residue.Item{Kind: residue.Output, Description: line})
+	}
+	return charge
+}
+
+// Harmless judges bootstrap.rerun-is-harmless.
+func (s Subject) Harmless(b Baseline) *Charge {
+	var hung []residue.Item
+	if b.Rerun.Overdue {
+		hung = failureOf("the second run", b.Rerun)
+	}
+	files := keptChanges(b.Rerun)
+	for _, change := range b.Rerun.Changes {
+		if _, kept := b.Rerun.KeepBefore[change.Path]; !kept {
+			files = append(files, changeItem(change))
+		}
+	}
+	return &Charge{
+		Lead:  fmt.Sprintf("run again after its success, the bootstrap %s and disturbed %s", endOf(b.Rerun), b.Machine),
+		Items: slices.Concat(hung, files, s.restarts(b, b.Rerun, 0), b.Disturbed),
+	}
+}
+
+// CleanAfterSuccess judges bootstrap.recover-is-clean on a finished machine.
+func (s Subject) CleanAfterSuccess(b Baseline) *Charge {
+	return b.Recovery.charge("after a run that succeeded", b.Machine)
+}
+
+// Clean judges bootstrap.recover-is-clean on a crashed one.
+func (s Subject) Clean(_ Baseline, c Crash) *Charge { return c.Recovery.charge(c.story(), c.Machine) }
+
+func (r *Recovery) charge(when, machine string) *Charge {
+	return &Charge{
+		Lead:  fmt.Sprintf("%s, and then the recovery, %s still has", when, machine),
+		Items: append(failureOf("the recover command", r.Run), r.Left...),
+	}
+}
+
+// retryFailure lets a retry refuse if the run before it outlived its fault and
+// finished. An exit code of 0 does not show that, so ready must vouch for it.
+func (s Subject) retryFailure(b Baseline, c Crash) []residue.Item {
+	finished := succeeded(c.Run) && len(c.Run.Stages) >= len(b.Run.Stages) && len(s.Ready) > 0
+	if finished && c.Recovery == nil && !c.Retry.Overdue {
+		return nil
+	}
+	return failureOf("the retry", c.Retry)
+}
+
+func (c Crash) story() string {
+	fault := string(c.Point.Kind)
+	if c.Point.Kind == trace.Child {
+		fault = "SIGKILL to a child"
+	}
+	return fmt.Sprintf("after %s in stage %s", fault, c.Point.Stage)
+}
+
+func keptChanges(run trace.Record) []residue.Item {
+	var items []residue.Item
+	for _, file := range slices.Sorted(maps.Keys(run.KeepBefore)) {
+		if after, there := run.KeepAfter[file]; !there {
+			items = append(items, changeItem(trace.Change{Path: file, What: "kept, but removed"}))
+		} else if after != run.KeepBefore[file] {
+			items = append(items, changeItem(trace.Change{Path: file, What: "kept, but changed"}))
+		}
+	}
+	return items
+}
+
+func changeItem(change trace.Change) residue.Item {
+	if change.Folder && change.What == "created" {
+		change.What = "folder" // As a snapshot words it, for the rules.
+	}
+	return residue.Item{Kind: residue.File, ID: change.Path, Description: fmt.Sprintf("%s (%s)", change.Path, change.What)}
+}
+
+func succeeded(run trace.Record) bool { return run.Exit.Success() && !run.Overdue }
+
+func endOf(run trace.Record) string {
+	if run.Overdue {
+		return "had to be killed after " + run.Took.Round(time.Second).String()
+	}
+	return "ended with " + run.Exit.String()
+}
+
+// failureOf is empty for a run that succeeded.
+func failureOf(who string, run trace.Record) []residue.Item {
+	if succeeded(run) {
+		return nil
+	}
+	text := who + " " + endOf(run)
+	if len(run.Stages) > 0 {
+		text += " in stage " + run.Stages[len(run.Stages)-1].Name
+	}
+	// The first error is the cause more often than the last.
+	output := strings.TrimSpace(run.Output)
+	lines := append(slices.Clone(run.ErrorLines), output[strings.LastIndexAny(output, "\r\n")+1:])
+	if line := strings.TrimSpace(cmp.Or(lines...)); line != "" {
+		text += fmt.Sprintf(": %.300s", line)
+	}
+	return []residue.Item{{Kind: residue.Outcome, Description: text}}
+}

@@ -1,0 +1,166 @@
+package bootstrap
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote/remotetest"
+)
+
+type quickTrial struct{}
+
+func (quickTrial) Step(string, ...any) {}
+
+func (quickTrial) Interval(name string) config.Interval {
+	limits := map[string]time.Duration{"watch-quiet": 200 * time.Millisecond, "wait-residue": 2 * time.Second}
+	if limit, short := limits[name]; short {
+		return config.Interval{Timeout: limit, Poll: 25 * time.Millisecond}
+	}
+	return config.Default().Interval("", name)
+}
+
+// madeUpLab runs testdata/bootstrap.sh under the real probe, on machines without a cluster.
+func madeUpLab(t *testing.T, traits ...string) Lab {
+	remotetest.NewMachine(t) // It skips the test, which only this goroutine may do.
+	return Lab{
+		Trial: quickTrial{}, Store: remotetest.Store(t),
+		Scratch: func(context.Context, proxy.ScratchOptions) (proxy.Machine, error) {
+			return remotetest.NewMachine(t), nil
+		},
+		Subject: Subject{Bootstrap: config.Bootstrap{
+			Files: "testdata", Command: append([]string{"./bootstrap.sh"}, traits...),
+			StageLine: config.MustPattern(`^stage (\S+)`), ErrorLine: config.MustPattern(`^error`),
+			Keep:   []string{"/var/lib/made-up/key"},
+			Helper: &config.Helper{Process: config.MustPattern(`helper`), NotAfterStage: "sign"},
+		}},
+	}
+}
+
+// blame gives a line of "REQUIREMENT POINT: KIND DESCRIPTION" for each finding.
+func blame(t *testing.T, lab Lab, choose func(Baseline) ([]Point, error)) string {
+	t.Helper()
+	b, err := lab.Learn(t.Context())
+	if err == nil {
+		err = lab.HelperPremise(b)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	points, err := choose(b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []string
+	add := func(title string, charge *Charge) {
+		if charge != nil {
+			for _, item := range residue.Untolerated(charge.Items, lab.Tolerated()) {
+				lines = append(lines, fmt.Sprintf("%s: %s %s", title, item.Kind, item.Description))
+			}
+		}
+	}
+	add("torn-down undisturbed", lab.TornDownAfterSuccess(b))
+	add("stays-down undisturbed", lab.StaysDownAfterSuccess(b))
+	add("harmless undisturbed", lab.Harmless(b))
+	for _, c := range lab.Crash(t.Context(), b, points) {
+		if c.Error != "" {
+			t.Fatalf("%s: %s", c.Point.Name(), c.Error)
+		}
+		add("converges "+c.Point.Name(), lab.Converges(b, c))
+		add("torn-down "+c.Point.Name(), lab.TornDown(b, c))
+		add("stays-down "+c.Point.Name(), lab.StaysDown(b, c))
+		add("quiet "+c.Point.Name(), lab.Quiet(b, c))
+		if lab.Recover != nil {
+			add("clean "+c.Point.Name(), lab.Clean(b, c))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestASoundScriptPassesTheWholeSweep(t *testing.T) {
+	t.Parallel()
+	lab := madeUpLab(t)
+	found := blame(t, lab, func(b Baseline) ([]Point, error) {
+		points := lab.Sweep(b)
+		if len(points) < 14 {
+			t.Errorf("five stages give only %d points", len(points))
+		}
+		return points, nil
+	})
+	if found != "" {
+		t.Error(found)
+	}
+}
+
+func TestHabitsAreNotBlamed(t *testing.T) {
+	t.Parallel()
+	for _, habits := range []string{"no-line-ends naming", "daemonising respawning", "through-tee", "flooding"} {
+		t.Run(habits, func(t *testing.T) {
+			t.Parallel()
+			lab := madeUpLab(t, strings.Fields(habits)...)
+			if found := blame(t, lab, func(b Baseline) ([]Point, error) { return Named(lab.Sweep(b), "sign/SIGTERM", "finish/SIGKILL") }); found != "" {
+				t.Error(found)
+			}
+		})
+	}
+}
+
+func TestMistakesAreBlamedAtTheTellingPoints(t *testing.T) {
+	t.Parallel()
+	for mistake, want := range map[string][]string{
+		"early-marker":        {`converges sign/SIGKILL: outcome the retry ended with exit code 1 in stage finish: .*certificate`},
+		"new-key":             {`converges sign/SIGKILL: file \S+/key \(kept, but changed\)`, `harmless undisturbed: file \S+/key `},
+		"doubling":            {`converges finish/SIGKILL: process sleep .*: 2 here, 1 after`, `harmless undisturbed: process sleep .*: 2 here`},
+		"restarting":          {`harmless undisturbed: process sleep .*: ended`},
+		"no-trap daemonising": {`torn-down sign/SIGTERM: process .*helper.sh fork`, `torn-down sign/child-killed: process .*helper.sh fork`},
+		"brief-restart":       {`stays-down finish/SIGKILL: process .*helper.sh serve briefly: started`, `stays-down undisturbed: `},
+		"noisy":               {`quiet key/SIGKILL: output error: no helper to stop`},
+	} {
+		t.Run(mistake, func(t *testing.T) {
+			t.Parallel()
+			lab := madeUpLab(t, strings.Fields(mistake)...)
+			found := blame(t, lab, func(b Baseline) ([]Point, error) {
+				points, err := lab.Telling(b)
+				return slices.DeleteFunc(points, func(p Point) bool { return !strings.Contains(fmt.Sprint(want), p.Name()) }), err
+			})
+			for _, pattern := range want {
+				if !regexp.MustCompile(pattern).MatchString(found) {
+					t.Errorf("nothing matches %s in:\n%s", pattern, found)
+				}
+			}
+		})
+	}
+}
+
+func TestARecoveryThatLeavesStateIsBlamed(t *testing.T) {
+	t.Parallel()
+	lab := madeUpLab(t)
+	lab.Recover = []string{"rm", "/var/lib/made-up/up"}
+	found := blame(t, lab, func(b Baseline) ([]Point, error) { return Named(lab.Sweep(b), "sign/SIGTERM") })
+	if !strings.Contains(found, "clean sign/SIGTERM: file /var/lib/made-up/key ") || strings.Contains(found, "made-up/up") {
+		t.Errorf("found:\n%s", found)
+	}
+}
+
+func TestAScriptThatTeachesNothingIsAnError(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]string{
+		`echo stage a; echo oh no; exit 3`: "exit code 3 in stage a: oh no",
+		`echo hello`:                       "no line of its output matches stageLine",
+		`cat <<<$'stage a\nstage b'`:       "flush its output",
+		`echo stage a`:                     "no file at /var/lib/made-up/key",
+	} {
+		lab := madeUpLab(t)
+		lab.Command = []string{"bash", "-c", script}
+		if _, err := lab.Learn(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", script, err, want)
+		}
+	}
+}

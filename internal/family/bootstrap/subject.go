@@ -1,0 +1,110 @@
+// Package bootstrap runs bootstraps on scratch machines, crashes and retries
+// them, and judges the evidence. It serves the bootstrap-retry family.
+package bootstrap
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+)
+
+// Subject is a bootstrap to judge. A built-in one differs from a user's only in
+// where its files come from, and in knowing its version.
+type Subject struct {
+	config.Bootstrap
+	// data lists files of e2e/data, and program is built, for the working folder.
+	data    []string
+	program programs.Program
+	// version is a command that prints the subject's version.
+	version []string
+}
+
+// Subjects lists the bootstraps of a config that has passed Check.
+func Subjects(cfg *config.Config) []Subject {
+	bootstraps := cfg.Bootstraps
+	if len(bootstraps) == 0 {
+		bootstraps = []config.Bootstrap{{Builtin: referenceName}, {Builtin: kubeadmName}}
+	}
+	subjects := make([]Subject, len(bootstraps))
+	for i, bootstrap := range bootstraps {
+		subjects[i] = Subject{Bootstrap: bootstrap}
+		if bootstrap.Builtin != "" {
+			subjects[i] = builtins[bootstrap.Builtin]
+			subjects[i].Name, subjects[i].Builtin = cmp.Or(bootstrap.Name, bootstrap.Builtin), bootstrap.Builtin
+		}
+		if len(bootstrap.Points) > 0 {
+			subjects[i].Points = bootstrap.Points
+		}
+	}
+	return subjects
+}
+
+// Check finds the mistakes in a config's bootstraps that would otherwise show
+// only once a cluster is up.
+func Check(cfg *config.Config) error {
+	var mistakes []error
+	for i, bootstrap := range cfg.Bootstraps {
+		if _, known := builtins[bootstrap.Builtin]; bootstrap.Builtin != "" && !known {
+			mistakes = append(mistakes, fmt.Errorf("bootstraps[%d].builtin: there is no built-in bootstrap %q; choose one of %s",
+				i, bootstrap.Builtin, strings.Join(slices.Sorted(maps.Keys(builtins)), ", ")))
+		}
+		for j, name := range bootstrap.Points {
+			if err := checkPointName(name); err != nil {
+				mistakes = append(mistakes, fmt.Errorf("bootstraps[%d].points[%d]: %w", i, j, err))
+			}
+		}
+		if bootstrap.Files == "" {
+			continue
+		}
+		if err := checkFiles(os.DirFS(bootstrap.Files), bootstrap); err != nil {
+			mistakes = append(mistakes, fmt.Errorf("bootstraps[%d].files: in %s, %w", i, bootstrap.Files, err))
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+// CheckPointVariable finds a malformed point in the environment.
+func CheckPointVariable() error {
+	if name := os.Getenv(PointVariable); name != "" && name != Undisturbed {
+		if err := checkPointName(name); err != nil {
+			return fmt.Errorf("%s: %w", PointVariable, err)
+		}
+	}
+	return nil
+}
+
+func checkFiles(files fs.FS, bootstrap config.Bootstrap) error {
+	for _, command := range [][]string{bootstrap.Command, bootstrap.Recover, bootstrap.Ready} {
+		if err := remote.CheckDir(files, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Needs lists what the cluster must offer to judge the subject.
+func (s Subject) Needs() []proxy.Capability {
+	if s.Kubeadm {
+		return []proxy.Capability{proxy.Scratch, proxy.Kubeadm}
+	}
+	return []proxy.Capability{proxy.Scratch}
+}
+
+// Programs lists what must be built to judge the subject.
+func (s Subject) Programs() []programs.Program { return harness.ProbeAnd(s.program) }
+
+// Tolerated is what may stay or change: what the subject's config allows, and
+// what the machine's own services write.
+func (s Subject) Tolerated() []residue.Rule { return harness.Allowing(machinesOwn, s.Allow) }

@@ -1,0 +1,106 @@
+// Package leak runs launchers on scratch machines, disturbs them, and gathers
+// what they leave. It serves the process-leak family.
+package leak
+
+import (
+	"cmp"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/harness"
+)
+
+// Subject is a launcher to judge.
+type Subject struct {
+	config.Launcher
+	// Version and Program are set for a built-in one. Program takes the place of
+	// the first word of its command.
+	Version string
+	Program programs.Program
+}
+
+const defaultBuiltin = "envtest"
+
+var builtins = map[string]Subject{
+	defaultBuiltin:    envtest(programs.Launcher, programs.ControllerRuntimeVersion),
+	"envtest-v0.11.2": envtest(programs.OldLauncher, "v0.11.2"),
+}
+
+func envtest(program programs.Program, version string) Subject {
+	return Subject{Program: program, Version: version, Launcher: config.Launcher{
+		Command:   []string{string(program)},
+		ReadyLine: config.MustPattern(`^ready$`),
+		Failures:  []config.Failure{{Name: "missing-crd", Args: []string{"--crds", "/missing"}}},
+		Allow: []config.Allow{{
+			Kind:   residue.File,
+			Match:  config.MustPattern(`/kubebuilder-envtest/(port-\d+)?$`),
+			Reason: "envtest notes the ports that it chose in the user's cache, so that other runs avoid them",
+		}},
+	}}
+}
+
+// Subjects lists the launchers of a config that has passed Check.
+func Subjects(cfg *config.Config) []Subject {
+	launchers := cfg.Launchers
+	if len(launchers) == 0 {
+		launchers = []config.Launcher{{Builtin: defaultBuiltin}}
+	}
+	subjects := make([]Subject, len(launchers))
+	for i, launcher := range launchers {
+		subjects[i] = Subject{Launcher: launcher}
+		if launcher.Builtin != "" {
+			subjects[i] = builtins[launcher.Builtin]
+			subjects[i].Name, subjects[i].Builtin = cmp.Or(launcher.Name, launcher.Builtin), launcher.Builtin
+		}
+	}
+	return subjects
+}
+
+// Programs lists what must be built to judge the subject.
+func (s Subject) Programs() []programs.Program { return harness.ProbeAnd(s.Program) }
+
+// Tolerated is what may stay: what the subject's config allows, and what the
+// machine writes by itself.
+func (s Subject) Tolerated() []residue.Rule { return harness.Allowing(machinesOwn, s.Allow) }
+
+var machinesOwn = []residue.Rule{{
+	Kind:   residue.File,
+	Match:  config.MustPattern(`^/(run|var)/log/journal/[0-9a-f]{32}/[^/]+\.journal~?$`).Regexp,
+	Reason: "the machine's own journal",
+}}
+
+// Deviations lists the subject's known failures of one requirement.
+func (s Subject) Deviations(requirement catalogue.ID) []config.Deviation {
+	var known []config.Deviation
+	for _, deviation := range envtestDeviations[s.Version] {
+		if deviation.Requirement == string(requirement) {
+			deviation.Subject = s.Name
+			known = append(known, deviation)
+		}
+	}
+	return known
+}
+
+// envtestDeviations is keyed by the controller-runtime version on which each
+// was seen. v0.11.2 has none: it is there to be seen failing.
+var envtestDeviations = map[string][]config.Deviation{
+	"v0.24.1": {
+		{
+			Requirement: string(catalogue.LeakFailedStartFiles),
+			Match:       config.MustPattern(`^/tmp/k8s_test_framework_\d+[ /]`),
+			Reason:      "envtest v0.24.1 does not remove the folder of a program that failed to start; kube-apiserver's holds private keys",
+		},
+		{
+			Requirement: string(catalogue.LeakLateFailure),
+			Match:       config.MustPattern(`^(etcd|kube-apiserver) \(pid `),
+			Reason:      "envtest v0.24.1 leaves the control plane running when Start fails after it is up, unless the caller then calls Stop",
+		},
+		{
+			Requirement: string(catalogue.LeakParentKilled),
+			Match:       config.MustPattern(`^(etcd|kube-apiserver) \(pid `),
+			Reason:      "envtest v0.24.1 starts its programs with no parent-death signal",
+		},
+	},
+}

@@ -1,0 +1,60 @@
+package leak
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
+)
+
+func within(ctx context.Context, limit time.Duration, wait func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := wait(limited)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return poll.ErrTimeUp
+	}
+	return err
+}
+
+// awaitReady gives nil, remote.ErrEnded or poll.ErrTimeUp, unless something broke.
+func (r *Rig) awaitReady(ctx context.Context, run *remote.Process) error {
+	return within(ctx, r.trial.Interval("wait-start").Timeout, func(ctx context.Context) error {
+		_, err := run.WaitLine(ctx, r.subject.ReadyLine.Regexp)
+		return err
+	})
+}
+
+func awaitExit(ctx context.Context, run *remote.Process, limit time.Duration) (exit remote.Exit, err error) {
+	err = within(ctx, limit, func(ctx context.Context) (err error) {
+		exit, err = run.Wait(ctx)
+		return err
+	})
+	return exit, err
+}
+
+func awaitStop(ctx context.Context, run *remote.Process, signal remote.Signal, limit time.Duration) ([]residue.Item, error) {
+	_, err := awaitExit(ctx, run, limit)
+	if errors.Is(err, poll.ErrTimeUp) {
+		return []residue.Item{outcome("was still running %s after %s", limit, signal)}, nil
+	}
+	return nil, err
+}
+
+// settle gives what is left once waiting can change nothing, or the time is up.
+func (r *Rig) settle(ctx context.Context) (left []residue.Item, err error) {
+	err = poll.Until(ctx, r.trial.Interval("wait-residue"), time.Second, func() (settled bool, err error) {
+		left, settled, err = r.Left(ctx)
+		return settled, err
+	})
+	return left, poll.IgnoreTimeUp(err)
+}
+
+// catch polls at a steady rate, for a moment that may not last.
+func (r *Rig) catch(ctx context.Context, name string, done func() (bool, error)) error {
+	interval := r.trial.Interval(name)
+	return poll.Until(ctx, interval, interval.Poll, done)
+}

@@ -1,0 +1,106 @@
+// Package orphans finds what nodes hold of pods that the API does not know, and
+// pods that are bound to no Node. It changes nothing on any node.
+package orphans
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/machine/windows"
+)
+
+// StaticPods tolerates what belongs to a static pod that has no mirror pod.
+func StaticPods() []residue.Rule {
+	var rules []residue.Rule
+	match := regexp.MustCompile(`, of static pod [0-9a-f]{32} on node \S+$`)
+	for _, kind := range []residue.Kind{residue.Container, residue.Process, residue.Mount, residue.File, residue.Cgroup, residue.Lease} {
+		rules = append(rules, residue.Rule{Kind: kind, Match: match, Reason: "the API need not know a static pod"})
+	}
+	return rules
+}
+
+// knownPods holds the UID of every pod that the API has had since the search
+// began. It only grows, so a pod that comes or goes meanwhile is in it.
+type knownPods struct {
+	mutex sync.RWMutex
+	uids  map[string]struct{}
+}
+
+func newKnownPods() *knownPods { return &knownPods{uids: map[string]struct{}{}} }
+
+// add notes a pod. On its node a static pod has the UID in its mirror's annotation.
+func (k *knownPods) add(uid string, annotations map[string]string) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	k.uids[uid] = struct{}{}
+	if static := annotations["kubernetes.io/config.mirror"]; static != "" {
+		k.uids[static] = struct{}{}
+	}
+}
+
+func (k *knownPods) has(uid string) bool {
+	k.mutex.RLock()
+	defer k.mutex.RUnlock()
+	_, found := k.uids[uid]
+	return found
+}
+
+// judgeLinux lists what one look at a node shows of unknown pods, or of none.
+func judgeLinux(evidence footprint.Evidence, known *knownPods) []footprint.Trace {
+	return evidence.Find(func(owner footprint.Owner) bool { return !known.has(owner.Pod) })
+}
+
+// judgeWindows lists the folders of unknown pods.
+func judgeWindows(report windows.Report, known *knownPods) []footprint.Trace {
+	var traces []footprint.Trace
+	for _, uid := range report.Pods {
+		if footprint.IsUID(uid) && !known.has(uid) {
+			item := report.Folder(uid)
+			item.ID = uid
+			traces = append(traces, footprint.Trace{Item: item, Owner: footprint.Owner{Pod: uid}})
+		}
+	}
+	return traces
+}
+
+// persisting keeps those of a later look's suspects that an earlier look had
+// too. A new one is something being made or torn down just now.
+func persisting(earlier, later []footprint.Trace) []footprint.Trace {
+	type key struct {
+		kind residue.Kind
+		id   string
+	}
+	seen := make(map[key]bool, len(earlier))
+	for _, trace := range earlier {
+		seen[key{trace.Kind, trace.ID}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(later), func(trace footprint.Trace) bool { return !seen[key{trace.Kind, trace.ID}] })
+}
+
+// settled reports whether another look could not change the verdict.
+func settled(suspects []footprint.Trace) bool {
+	return !slices.ContainsFunc(suspects, func(trace footprint.Trace) bool { return !footprint.IsStatic(trace.Pod) })
+}
+
+// findings says whose each suspect is, and where.
+func findings(node string, suspects []footprint.Trace) []residue.Item {
+	items := make([]residue.Item, len(suspects))
+	for i, trace := range suspects {
+		whose := "unknown pod " + trace.Pod
+		if trace.Pod == "" {
+			whose = "no pod"
+		} else if footprint.IsStatic(trace.Pod) {
+			whose = "static pod " + trace.Pod
+		}
+		items[i] = residue.Item{
+			Kind:        trace.Kind,
+			ID:          node + " " + trace.ID,
+			Description: trace.Description + ", of " + whose + " on node " + node,
+			Remedy:      "on " + node + ", " + trace.Remedy,
+		}
+	}
+	return items
+}

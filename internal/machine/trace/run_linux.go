@@ -1,0 +1,166 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
+)
+
+const (
+	// SIGCHLD cuts a nap short, unless it came just before. So naps start short,
+	// and grow while nothing happens.
+	shortestNap = 50 * time.Microsecond
+	longestNap  = 10 * time.Millisecond
+	readSize    = 256 << 10
+)
+
+// run is one run of a bootstrap. The kernel ties tracees to one thread, so all
+// of it happens on that thread.
+type run struct {
+	Request
+	record     Record
+	transcript transcript
+	helper     *regexp.Regexp
+
+	output *os.File
+	buffer []byte
+	// read is how far the output has been read, and freed how far its space has been given back.
+	read, freed int64
+
+	began time.Time
+	// leader is the command's PID, and so its process group.
+	leader int
+	ended  bool
+	// deadline is when the command is killed or, once it has ended, when the watch ends.
+	deadline time.Duration
+	nap      time.Duration
+
+	tasks map[int]*task
+	// holders counts, for each sighting, the threads that still run its program.
+	holders []int
+	// relays copy the bootstrap's output from a pipe, as tee does. Held stops wait for them.
+	relays    map[int]bool
+	held      []stop
+	heldSince time.Duration
+	// flooding threads run without stops, until a stage begins or the output rests.
+	flooding map[int]bool
+
+	// due means that the fault's moment has come, and missed that its stage has gone by.
+	due, missed bool
+	touched     map[string]string
+}
+
+// Run runs a bootstrap once. Processes that it leaves are let go untouched.
+func Run(ctx context.Context, request Request) (Record, error) {
+	r := &run{
+		Request: request, deadline: request.Limit, buffer: make([]byte, readSize),
+		tasks: map[int]*task{}, relays: map[int]bool{}, flooding: map[int]bool{}, touched: map[string]string{},
+	}
+	var failures [3]error
+	r.transcript.stageLine, failures[0] = compile(request.StageLine)
+	r.transcript.errorLine, failures[1] = compile(request.ErrorLine)
+	r.helper, failures[2] = compile(request.Helper)
+	if err := errors.Join(failures[:]...); err != nil {
+		return Record{}, err
+	}
+
+	// A pipe would kill the daemons that outlive its reader.
+	var err error
+	if r.output, err = probe.OutputFile(); err != nil {
+		return Record{}, err
+	}
+	defer func() { _ = r.output.Close() }()
+
+	// The thread ends with InRoot, and the kernel then detaches every tracee.
+	err = probe.InRoot(func() error { return r.watch(ctx) })
+	if err != nil && r.leader != 0 && !r.ended {
+		r.signalGroup(unix.SIGKILL)
+	}
+	return r.record, err
+}
+
+func compile(pattern string) (*regexp.Regexp, error) {
+	if pattern == "" {
+		return nil, nil
+	}
+	return regexp.Compile(pattern)
+}
+
+func (r *run) watch(ctx context.Context) error {
+	var digestFailure error
+	r.transcript.digests = func() Digests {
+		digests, err := digestKept(r.Keep)
+		digestFailure = errors.Join(digestFailure, err)
+		return digests
+	}
+	r.record.KeepBefore = r.transcript.digests()
+
+	if err := r.start(); err != nil {
+		return err
+	}
+	for !r.ended || r.now() < r.deadline {
+		if err := errors.Join(ctx.Err(), r.next()); err != nil {
+			return err
+		}
+		if r.transcript.overflowed {
+			return fmt.Errorf("stageLine opened more than %d stages; let it match only the lines that open one", maxStages)
+		}
+		if !r.ended && !r.record.Overdue && r.now() >= r.deadline {
+			r.record.Overdue = true
+			r.signalGroup(unix.SIGKILL)
+		}
+	}
+
+	if err := errors.Join(r.releaseHeld(), r.readOutput()); err != nil {
+		return err
+	}
+	r.transcript.endLine()
+	r.record.Output, r.record.ErrorLines, r.record.Stages = r.transcript.output(), r.transcript.errorLines, r.transcript.stages
+	r.record.KeepAfter = r.transcript.digests()
+	return errors.Join(digestFailure, r.listChanges())
+}
+
+// next handles one event, or waits a little for one.
+func (r *run) next() error {
+	if len(r.held) > 0 && r.relaysDrained() {
+		return r.releaseHeld()
+	}
+	var status unix.WaitStatus
+	tid, err := unix.Wait4(-1, &status, unix.WALL|unix.WNOHANG, nil)
+	if tid > 0 {
+		r.nap = 0
+	}
+	switch {
+	case err != nil && !errors.Is(err, unix.ECHILD):
+		return os.NewSyscallError("wait4", err)
+	case tid > 0 && status.Stopped():
+		return r.stopped(stop{tid, status})
+	case tid > 0:
+		return r.exited(tid, status)
+	}
+
+	if len(r.held) == 0 {
+		if err := r.readOutput(); err != nil {
+			return err
+		}
+	}
+	if r.nap == longestNap {
+		r.rein()
+	}
+	r.nap = min(max(2*r.nap, shortestNap), longestNap)
+	pause := unix.NsecToTimespec(int64(r.nap))
+	_ = unix.Nanosleep(&pause, nil) // Being interrupted is the point.
+	return nil
+}
+
+func (r *run) now() time.Duration { return time.Since(r.began) }
+
+// signalGroup is only called before the leader is reaped, so the group is still the command's.
+func (r *run) signalGroup(signal unix.Signal) { _ = unix.Kill(-r.leader, signal) }

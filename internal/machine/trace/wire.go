@@ -1,0 +1,146 @@
+// Package trace runs a bootstrap on its machine, records what it does, and
+// crashes it at a chosen moment. It is part of the probe.
+//
+// It uses ptrace, for two reasons. A traced process waits after each write and
+// each exec until the tracer has looked, so a fault lands in the shortest stage
+// however loaded the machine is. And unlike the kernel's process connector,
+// ptrace works inside a PID namespace and sees nothing beyond it.
+package trace
+
+import (
+	"path"
+	"strings"
+	"time"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
+)
+
+// Request describes one run of a bootstrap. An empty pattern is not looked for.
+type Request struct {
+	Command probe.Command
+	// StageLine makes the run keep in step with its output, until a fault lands.
+	StageLine string
+	ErrorLine string
+	// Helper records each program on the whole machine that starts with a
+	// matching command line, whoever starts it.
+	Helper string
+	// Keep lists files to take digests of.
+	Keep []string
+	// WatchFiles records which files the command and its descendants change.
+	WatchFiles bool
+	Fault      *Fault
+
+	// Limit bounds the run, and ExitLimit what is left of it after SIGTERM. Then
+	// the process group is killed.
+	Limit, ExitLimit time.Duration
+	// Linger is how long to go on watching after the command has ended.
+	Linger time.Duration
+}
+
+// FaultKind is a way to crash a bootstrap.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	// Term is SIGTERM to the command's process group.
+	Term FaultKind = "SIGTERM"
+	// Kill is SIGKILL to the command's process group.
+	Kill FaultKind = "SIGKILL"
+	// Child is SIGKILL to one child, so that the command fails by itself.
+	Child FaultKind = "child-killed"
+)
+
+// Fault says how and when to crash a run.
+type Fault struct {
+	Kind FaultKind
+	// Stage is the name as printed, and Visit counts the stages of that name from 1.
+	Stage string
+	Visit int
+	At    Moment
+	// While, if set, puts the fault off until this helper runs.
+	While *Identity
+}
+
+// Moment is a place in a stage: the start of a child, or else an output line.
+type Moment struct {
+	// Program is the child's name, and is empty for a line.
+	Program string `json:"program,omitempty"`
+	// Count counts that program's starts, or the lines, from 1 within the stage.
+	Count int `json:"count"`
+}
+
+// Record is what a run did. Its times count from the start of the command.
+type Record struct {
+	Exit probe.Exit `json:"exit"`
+	// Overdue means that it was killed at a limit.
+	Overdue bool          `json:"overdue,omitempty"`
+	Took    time.Duration `json:"took"`
+	// Output is the start and the end of stdout and stderr together.
+	Output     string   `json:"output,omitempty"`
+	ErrorLines []string `json:"errorLines,omitempty"`
+
+	Stages    []Stage    `json:"stages,omitempty"`
+	Sightings []Sighting `json:"sightings,omitempty"`
+	// Landing is nil if the fault found no moment in its stage.
+	Landing *Landing `json:"landing,omitempty"`
+
+	KeepBefore Digests  `json:"keepBefore,omitempty"`
+	KeepAfter  Digests  `json:"keepAfter,omitempty"`
+	Changes    []Change `json:"changes,omitempty"`
+}
+
+// Stage is the stretch from one stage line to the next with another name.
+type Stage struct {
+	Name  string        `json:"name"`
+	Began time.Duration `json:"began"`
+	Lines int           `json:"lines"`
+	// Instant means that the next stage's line came in the same write.
+	Instant  bool    `json:"instant,omitempty"`
+	Children []Start `json:"children,omitempty"`
+	// Keep is how the kept files were when it began.
+	Keep Digests `json:"keep,omitempty"`
+}
+
+// Start is the start of a program in the command's process group.
+type Start struct {
+	Moment
+	Args  []string      `json:"args"`
+	Began time.Duration `json:"began"`
+	// Ended is zero if the process outlived the record.
+	Ended time.Duration `json:"ended,omitempty"`
+}
+
+// Sighting is the start of a program whose command line matches Request.Helper.
+type Sighting struct {
+	PID   int           `json:"pid"`
+	Args  []string      `json:"args"`
+	Began time.Duration `json:"began"`
+	// Ended is when it and all its forks had exited or become other programs, or zero.
+	Ended time.Duration `json:"ended,omitempty"`
+}
+
+// Landing says where a fault was dealt.
+type Landing struct {
+	At time.Duration `json:"at"`
+	// Where completes the sentence "the fault landed ...".
+	Where string `json:"where"`
+}
+
+// Digests maps the paths of the kept files that exist to digests of their content.
+type Digests map[string]string
+
+// Change is a file that is not as it was before a run touched it.
+type Change struct {
+	Path string `json:"path"`
+	// What is created, removed or changed.
+	What   string `json:"what"`
+	Folder bool   `json:"folder,omitempty"`
+}
+
+// Program names the program of a command line.
+func Program(args []string) string {
+	if len(args) == 0 || args[0] == "" {
+		return "?"
+	}
+	return strings.ToValidUTF8(path.Base(args[0]), "?")
+}

@@ -1,0 +1,152 @@
+package clusterapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/redact"
+)
+
+// controller is one Cluster API provider.
+type controller struct {
+	program programs.Program
+	// provider is its name in clusterctl's labels.
+	provider string
+	// module and folder locate its config folder.
+	module, folder string
+	webhookPort    int
+}
+
+const (
+	mainModule = "sigs.k8s.io/cluster-api"
+	loopback   = "127.0.0.1"
+
+	secretsDir     = proxy.ToolDir + "/cluster-api"
+	kubeconfigPath = secretsDir + "/kubeconfig"
+)
+
+var (
+	controlPlane = controller{programs.CAPIControlPlane, "control-plane-kubeadm", mainModule, "controlplane/kubeadm", 9445}
+	controllers  = []controller{
+		{programs.CAPICore, "cluster-api", mainModule, "core", 9443},
+		{programs.CAPIBootstrap, "bootstrap-kubeadm", mainModule, "bootstrap/kubeadm", 9444},
+		controlPlane,
+		{programs.CAPIInfrastructure, "infrastructure-docker", mainModule + "/test", "infrastructure/docker", 9446},
+	}
+
+	// The health port is out of the suite's reach, so the log says when one serves.
+	servingLine = regexp.MustCompile(`Serving webhook server`)
+)
+
+// process is a running controller.
+type process struct {
+	probe.Started
+	Path string
+}
+
+// putSecrets writes the kubeconfig and the webhooks' key, and returns the
+// certificates by which the API server can trust that key.
+func (m *management) putSecrets(ctx context.Context) (authority []byte, err error) {
+	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	kubeconfig, err := kubeconfigFor(m.GetRESTConfig(), m.options.Server)
+	if err != nil {
+		return nil, err
+	}
+	return certificate, errors.Join(
+		m.host.WriteFile(ctx, secretsDir+"/tls.crt", certificate, 0o600),
+		m.host.WriteFile(ctx, secretsDir+"/tls.key", key, 0o600),
+		m.host.WriteFile(ctx, kubeconfigPath, kubeconfig, 0o600),
+	)
+}
+
+func kubeconfigFor(config *rest.Config, server string) ([]byte, error) {
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return nil, err
+	}
+	const name = "management"
+	return clientcmd.Write(clientcmdapi.Config{
+		Clusters: map[string]*clientcmdapi.Cluster{
+			name: {Server: server, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName},
+		},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{
+			name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken},
+		},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	})
+}
+
+// launch starts a controller and records it, so that Stop or a later run can end it.
+func (m *management) launch(ctx context.Context, c controller, path string, tenancy *tenancyRecord) error {
+	started, err := m.host.Start(ctx, remote.Command{
+		Args: []string{
+			path,
+			"--kubeconfig=" + kubeconfigPath,
+			"--webhook-cert-dir=" + secretsDir,
+			fmt.Sprintf("--webhook-port=%d", c.webhookPort),
+			"--health-addr=0",
+			"--diagnostics-address=0",
+			"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
+		},
+		// The infrastructure provider also has a Docker backend, which must find no engine.
+		Env: []string{"POD_IP=" + loopback, "DOCKER_HOST=unix://" + secretsDir + "/no-docker.sock"},
+	})
+	if err != nil {
+		return fmt.Errorf("starting %s: %w", c.program, err)
+	}
+	tenancy.Processes[c.program] = process{Started: started.Started, Path: path}
+	return m.writeTenancy(context.WithoutCancel(ctx), tenancy)
+}
+
+func (m *management) awaitServing(ctx context.Context, c controller, tenancy *tenancyRecord) error {
+	waitCtx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	running := m.host.Adopt(tenancy.Processes[c.program].Started)
+	if _, err := running.WaitLine(waitCtx, servingLine); err != nil {
+		const tail = 2000
+		output, _ := running.Output(ctx)
+		return fmt.Errorf("waiting for %s to serve its webhooks: %w; its log ends:\n%s", c.program, err, output[max(0, len(output)-tail):])
+	}
+	return nil
+}
+
+// kill ends a controller, if it still runs, and waits until its ports are free.
+func (m *management) kill(ctx context.Context, p process) error {
+	running := m.host.Adopt(p.Started)
+	err := running.Signal(ctx, remote.SIGKILL)
+	if errors.Is(err, remote.ErrEnded) {
+		return nil
+	}
+	if err == nil {
+		_, err = running.Wait(ctx)
+	}
+	return err
+}
+
+func (m *management) saveLog(ctx context.Context, program programs.Program, p process) error {
+	output, err := m.host.Adopt(p.Started).Output(ctx)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(m.options.Artifacts, "cluster-api")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.log", program, p.PID)), redact.Bytes(output), 0o644)
+}

@@ -1,0 +1,110 @@
+package supervisor
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/nodeconfig"
+)
+
+const (
+	containerdRoot = "/var/lib/containerd"
+	// seedMount is beneath toolDir, since nothing in it can be residue.
+	seedMount = toolDir + "/images"
+)
+
+// seed returns the folder of a containerd that has imported and unpacked the
+// software's images. That is done once for all the machines that share them.
+func (h *hub) seed(software Software) (string, error) {
+	key := strings.Join(append([]string{software.Programs["containerd"]}, software.Archives...), "\x00")
+	h.mutex.Lock()
+	if h.seeds[key] == nil {
+		h.seeds[key] = sync.OnceValues(func() (string, error) { return h.growSeed(software) })
+	}
+	grown := h.seeds[key]
+	h.mutex.Unlock()
+	return grown()
+}
+
+func (h *hub) growSeed(software Software) (string, error) {
+	m := &machine{software: Software{Programs: software.Programs, SandboxImage: software.SandboxImage}}
+	_, err := h.create(m, func() error {
+		if err := h.format(m, fmt.Sprintf("images-%d", m.id), &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}); err != nil {
+			return err
+		}
+		if err := h.addContainerd(m, nodeconfig.Machine{}); err != nil {
+			return err
+		}
+		if err := h.boot(h.health, m); err != nil {
+			return err
+		}
+		for _, archive := range software.Archives {
+			if err := h.importImages(m, archive); err != nil {
+				return err
+			}
+		}
+		_, err := m.client().Control(h.health, containerdService, sandbox.Stop)
+		m.instance.Store(nil)
+		return errors.Join(err, m.powerOff())
+	})
+	if err != nil {
+		return "", err
+	}
+	return m.disk.Path(containerdRoot), nil
+}
+
+func (h *hub) importImages(m *machine, archive string) error {
+	file, err := os.Open(archive)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	var output bytes.Buffer
+	code, err := m.client().Exec(h.health, []string{"ctr", "--namespace=k8s.io", "images", "import", "--local", "-"}, file, &output, &output)
+	if err == nil && code != 0 {
+		err = errors.New(output.String())
+	}
+	if err != nil {
+		return fmt.Errorf("importing the images in %s: %w", archive, err)
+	}
+	return nil
+}
+
+// plant gives a disk the seed's images. Only containerd's small databases are
+// copied. Blobs and unpacked layers never change, so they are links into a
+// read-only mount, which containerd is free to delete.
+func plant(seed string, disk *sandbox.Disk) error {
+	if err := disk.Share(seedMount, seed); err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(seed), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := path.Join(containerdRoot, name)
+		switch parent := path.Base(path.Dir(name)); {
+		case parent == "snapshots" && entry.IsDir():
+			if err := disk.Link(target, path.Join(seedMount, name)); err != nil {
+				return err
+			}
+			return fs.SkipDir
+		case parent == "sha256":
+			return disk.Link(target, path.Join(seedMount, name))
+		case path.Ext(name) == ".db":
+			content, err := os.ReadFile(filepath.Join(seed, name))
+			if err != nil {
+				return err
+			}
+			return disk.Write(target, content, 0o600)
+		}
+		return nil
+	})
+}

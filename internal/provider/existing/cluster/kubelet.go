@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+)
+
+//go:embed kubelet-outage.sh
+var outageScript string
+
+const (
+	outageOutcome = proxy.ToolDir + "/kubelet-outage"
+	exitNoKubelet = 3
+
+	// The kubelet is frozen after outageLead, and surely before outageLatest.
+	outageLead   = 5 * time.Second
+	outageLatest = 10 * time.Second
+)
+
+// outage is a time for which a node keeps its kubelet down by itself.
+type outage struct {
+	// earliestEnd is by the suite's clock.
+	earliestEnd time.Time
+}
+
+func seconds(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
+
+func (n *lentNode) StopKubelet(ctx context.Context) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	probe, err := n.openProbe(ctx)
+	if err != nil {
+		return err
+	}
+	length := (22*time.Second + 2*n.cluster.interval("watch-quiet").Timeout).Truncate(time.Second)
+	planned := &outage{earliestEnd: time.Now().Add(outageLead + length)}
+	_, err = probe.script(ctx, nil, outageScript, outageOutcome, seconds(outageLead), seconds(outageLatest), seconds(length))
+	if exit, ok := errors.AsType[*proxy.ExitError](err); ok && exit.Code == exitNoKubelet {
+		return &proxy.Unsupported{Capability: proxy.OwnNode, Reason: n.name + " has no process named kubelet to stop"}
+	}
+	if err != nil {
+		return fmt.Errorf("stopping the kubelet of %s: %w", n.name, err)
+	}
+	n.outage = planned
+	return sleep(ctx, outageLatest)
+}
+
+// StartKubelet waits for the outage to end. It fails if the kubelet was not down
+// for all the time that the caller took it to be.
+func (n *lentNode) StartKubelet(ctx context.Context) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.outage != nil && time.Now().After(n.outage.earliestEnd) {
+		return fmt.Errorf("the kubelet of %s came back before the spec was done; lengthen default/watch-quiet, which lengthens its outage", n.name)
+	}
+	return n.endOutage(ctx)
+}
+
+func (n *lentNode) endOutage(ctx context.Context) error {
+	if n.outage == nil {
+		return nil
+	}
+	if err := sleep(ctx, time.Until(n.outage.earliestEnd)); err != nil {
+		return err
+	}
+	var outcome string
+	err := await.Until(ctx, n.cluster.interval("wait-node"), n.name+" to restart its kubelet", func(ctx context.Context) (_ string, err error) {
+		ctx, cancel := context.WithTimeout(ctx, 15*time.Second) // a frozen kubelet accepts connections
+		defer cancel()
+		outcome, err = n.probe.script(ctx, nil, `cat "$1"`, outageOutcome)
+		return await.Pending(err)
+	})
+	n.outage = nil
+	if err == nil && outcome != "held" {
+		return fmt.Errorf("the kubelet of %s was not kept down: %s", n.name, outcome)
+	}
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,133 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
+)
+
+// undoTimeout bounds giving back something that was obtained half-way. The run's
+// end removes whatever that misses.
+const undoTimeout = 30 * time.Second
+
+// hopeless lists the reasons for waiting that time does not cure. A first
+// ErrImagePull may pass.
+var hopeless = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+
+// podMachine runs commands in a pod.
+type podMachine struct {
+	cluster  *Cluster
+	pod      *corev1.Pod
+	name     string
+	platform proxy.Platform
+	// wrapper goes before each command.
+	wrapper []string
+}
+
+// Access implements proxy.Cluster.
+func (c *Cluster) Access(ctx context.Context, nodeName string) (proxy.Machine, error) {
+	probe, err := c.access(ctx, nodeName)
+	if err != nil {
+		return nil, err
+	}
+	return probe, nil
+}
+
+func (c *Cluster) access(ctx context.Context, nodeName string) (*podMachine, error) {
+	node, err := c.client.CoreV1().Nodes().Get(ctx, nodeName, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if !isReady(node) {
+		return nil, fmt.Errorf("%s is not Ready, so it cannot run a probe pod", nodeName)
+	}
+	pod, imageKey := pods.LinuxProbe(c.placement(nodeName), c.settings.ProbeImage), "existing.probeImage"
+	if platformOf(node).OS == "windows" {
+		pod, imageKey = pods.WindowsProbe(c.placement(nodeName), c.settings.WindowsProbeImage), "existing.windowsProbeImage"
+	}
+	probe, err := c.startPod(ctx, pod, node, imageKey)
+	return probe, asUnsupported(proxy.NodeAccess, err)
+}
+
+func (c *Cluster) startPod(ctx context.Context, pod *corev1.Pod, node *corev1.Node, imageKey string) (*podMachine, error) {
+	pod, err := c.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
+	if err != nil {
+		return nil, refusalAsLack(err)
+	}
+	machine := &podMachine{cluster: c, pod: pod, name: node.Name, platform: platformOf(node)}
+	err = await.Until(ctx, c.interval("wait-pod"), fmt.Sprintf("the pod %s to run on %s", pod.Name, node.Name), func(ctx context.Context) (string, error) {
+		return machine.obstacleToRunning(ctx, imageKey)
+	})
+	if err != nil {
+		return nil, undo(ctx, err, machine.Release)
+	}
+	return machine, nil
+}
+
+func undo(ctx context.Context, cause error, release func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+	defer cancel()
+	return errors.Join(cause, release(ctx))
+}
+
+func (m *podMachine) obstacleToRunning(ctx context.Context, imageKey string) (string, error) {
+	pod, err := m.cluster.client.CoreV1().Pods(m.pod.Namespace).Get(ctx, m.pod.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", err
+	}
+	if err != nil {
+		return await.Pending(err)
+	}
+	return obstacleToRunning(pod, imageKey)
+}
+
+func obstacleToRunning(pod *corev1.Pod, imageKey string) (string, error) {
+	state := strings.TrimSpace(fmt.Sprintf("it is %s %s %s", pod.Status.Phase, pod.Status.Reason, pod.Status.Message))
+	for _, container := range pod.Status.ContainerStatuses {
+		if container.Name != pods.Container {
+			continue // an injected sidecar
+		}
+		switch waiting, ended := container.State.Waiting, container.State.Terminated; {
+		case container.State.Running != nil:
+			return "", nil
+		case ended != nil:
+			return "", fmt.Errorf("its container ended with code %d (%s): %s", ended.ExitCode, ended.Reason, ended.Message)
+		case waiting != nil && slices.Contains(hopeless, waiting.Reason):
+			return "", fmt.Errorf("%s: %s; set %s to an image that the node can pull", waiting.Reason, waiting.Message, imageKey)
+		case waiting != nil:
+			state = strings.TrimSpace(waiting.Reason + " " + waiting.Message)
+		}
+	}
+	if pod.Status.Phase == corev1.PodFailed {
+		return "", errors.New(state)
+	}
+	return state, nil
+}
+
+func (m *podMachine) Name() string             { return m.name }
+func (m *podMachine) Platform() proxy.Platform { return m.platform }
+
+// Release waits for the pod to go, which means that its processes have ended.
+func (m *podMachine) Release(ctx context.Context) error {
+	return await.Until(ctx, m.cluster.interval("wait-pod-gone"), "the pod "+m.pod.Name+" to go", func(ctx context.Context) (string, error) {
+		err := m.cluster.client.CoreV1().Pods(m.pod.Namespace).Delete(ctx, m.pod.Name, metav1.DeleteOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			return "", nil
+		case err != nil:
+			return await.Pending(err)
+		}
+		return "it is terminating on " + m.pod.Spec.NodeName, nil
+	})
+}

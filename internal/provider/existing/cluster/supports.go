@@ -1,0 +1,92 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
+)
+
+// lack is the reason for a missing capability.
+type lack string
+
+func (l lack) Error() string { return string(l) }
+
+// asUnsupported pins a lack on a capability. Other errors stay as they are.
+func asUnsupported(capability proxy.Capability, err error) error {
+	if reason, ok := errors.AsType[lack](err); ok {
+		return &proxy.Unsupported{Capability: capability, Reason: string(reason)}
+	}
+	return err
+}
+
+// Supports implements proxy.Cluster.
+func (c *Cluster) Supports(ctx context.Context, capability proxy.Capability) error {
+	return asUnsupported(capability, c.check(ctx, capability))
+}
+
+func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error {
+	switch capability {
+	case proxy.NodeAccess:
+		return c.checkAdmitted(ctx, pods.LinuxProbe(c.placement(""), c.settings.ProbeImage))
+	case proxy.Scratch, proxy.Kubeadm:
+		return c.checkScratch(ctx, capability == proxy.Kubeadm)
+	case proxy.OwnNode:
+		_, err := c.someDisposableNodes(ctx)
+		return err
+	case proxy.Replace:
+		return c.checkCommand(ctx, c.settings.Replace, "existing.replace to a command that destroys a node's machine and boots another")
+	case proxy.Reboot:
+		return c.checkCommand(ctx, c.settings.Reboot, "existing.reboot to a command that resets a node's machine")
+	case proxy.InstanceID:
+		if len(c.settings.InstanceID) == 0 {
+			return lack("set existing.instanceID to a command that prints the ID of a node's machine")
+		}
+		return nil
+	case proxy.OwnApprover:
+		return lack("the suite never changes how an existing cluster approves certificates; install the node reaper yourself, and leave rotation.reaper at none")
+	case proxy.ClusterAPI:
+		return c.checkClusterAPI()
+	case proxy.InMemoryMachines:
+		return c.checkInMemoryMachines()
+	case proxy.ControllerRestart:
+		return checkControllerRestart(c.options.Config)
+	}
+	return lack("the existing provider does not know it")
+}
+
+func (c *Cluster) checkCommand(ctx context.Context, command []string, advice string) error {
+	if len(command) == 0 {
+		return lack("set " + advice)
+	}
+	return c.check(ctx, proxy.OwnNode)
+}
+
+func (c *Cluster) someDisposableNodes(ctx context.Context) ([]corev1.Node, error) {
+	if c.settings.DisposableNodes == "" {
+		return nil, lack("set existing.disposableNodes to a label selector for nodes that the suite may disturb")
+	}
+	nodes, err := c.disposableNodes(ctx)
+	if err == nil && len(nodes) == 0 {
+		return nil, lack(fmt.Sprintf("existing.disposableNodes %q selects no Linux node", c.settings.DisposableNodes))
+	}
+	return nodes, err
+}
+
+func (c *Cluster) checkAdmitted(ctx context.Context, pod *corev1.Pod) error {
+	_, err := c.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return refusalAsLack(err)
+}
+
+func refusalAsLack(err error) error {
+	if !runs.IsRefusal(err) {
+		return err
+	}
+	return lack(fmt.Sprintf("the cluster refuses the suite's privileged pod; allow it in namespaces labelled %s: %v", proxy.RunLabel, err))
+}

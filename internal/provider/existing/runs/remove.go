@@ -1,0 +1,109 @@
+package runs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/redact"
+)
+
+var (
+	podResource       = corev1.SchemeGroupVersion.WithResource("pods")
+	namespaceResource = corev1.SchemeGroupVersion.WithResource("namespaces")
+	clusterResource   = clusterv1.GroupVersion.WithResource("clusters")
+)
+
+// Remove deletes a run's namespaces, which hold all that it makes in a user's
+// cluster, and waits for them to go. It strips no finalizer. The home goes last
+// and only if all else went, so that RemoveDead finds an unfinished removal.
+func (r *Registry) Remove(ctx context.Context, runID string) error {
+	podsGone := r.config.Interval("default", "wait-pod-gone")
+	// The privileged pods go first, whatever else gets stuck.
+	failures := []error{r.deleteAll(ctx, podResource, Home(runID), labelled(runID), podsGone)}
+
+	namespaces, err := r.objects.Resource(namespaceResource).List(ctx, labelled(runID))
+	if err != nil {
+		return errors.Join(append(failures, fmt.Errorf("listing the namespaces of run %s: %w", runID, err))...)
+	}
+	// A Cluster needs its namespace's Secrets to give its machines back.
+	spared := []string{"metadata.name!=" + Home(runID)}
+	for _, namespace := range namespaces.Items {
+		if err := r.deleteAll(ctx, clusterResource, namespace.Name, metav1.ListOptions{}, r.config.Interval("kcp-adoption", "wait-delete")); err != nil {
+			failures = append(failures, fmt.Errorf("%w; their machines may still be running", err))
+			spared = append(spared, "metadata.name!="+namespace.Name)
+		}
+	}
+	others := labelled(runID)
+	others.FieldSelector = strings.Join(spared, ",")
+	failures = append(failures, r.deleteAll(ctx, namespaceResource, "", others, podsGone))
+	if err := errors.Join(failures...); err != nil {
+		return fmt.Errorf("%w\nwhat is left is labelled %s=%s, and \"aftermath down\" tries again", err, proxy.RunLabel, runID)
+	}
+	return r.deleteAll(ctx, namespaceResource, "", labelled(runID), podsGone)
+}
+
+func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionResource, namespace string, selection metav1.ListOptions, interval config.Interval) error {
+	api := r.objects.Resource(resource).Namespace(namespace)
+	what := resource.Resource + " to go"
+	if namespace != "" {
+		what += " from " + namespace
+	}
+	return await.Until(ctx, interval, what, func(ctx context.Context) (string, error) {
+		list, err := api.List(ctx, selection)
+		// A run cannot have made Clusters where there is no such type, or where it may not list them.
+		if resource == clusterResource && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
+			return "", nil
+		}
+		if err != nil {
+			return await.Pending(err)
+		}
+		var left []string
+		for _, object := range list.Items {
+			left = append(left, object.Name)
+			if object.DeletionTimestamp != nil {
+				continue
+			}
+			err := api.Delete(ctx, object.Name, *metav1.NewPreconditionDeleteOptions(string(object.UID)))
+			if err != nil && !apierrors.IsNotFound(err) {
+				return await.Pending(err)
+			}
+		}
+		if len(left) == 0 {
+			return "", nil
+		}
+		return "still there: " + strings.Join(left, ", "), nil
+	})
+}
+
+// SaveEvents writes the events of a run's own pods. The rest of the cluster's
+// logs are the user's.
+func (r *Registry) SaveEvents(ctx context.Context, runID, path string) error {
+	events, err := r.client.CoreV1().Events(Home(runID)).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Errorf("saving the run's events: %w", err)
+	}
+	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	var log bytes.Buffer
+	for _, event := range events.Items {
+		fmt.Fprintf(&log, "%s %s %s: %s\n", event.CreationTimestamp.UTC().Format("15:04:05"), event.InvolvedObject.Name, event.Reason, event.Message)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, redact.Bytes(log.Bytes()), 0o644)
+}

@@ -1,0 +1,143 @@
+package kindcluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/images"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
+)
+
+// The files that kind's kubelet unit reads.
+const (
+	kubeletConfigPath       = "/var/lib/kubelet/config.yaml"
+	kubeletKubeconfigPath   = "/etc/kubernetes/kubelet.conf"
+	bootstrapKubeconfigPath = "/etc/kubernetes/bootstrap-kubelet.conf"
+	caPath                  = "/etc/kubernetes/pki/ca.crt"
+)
+
+type kubeletOptions struct {
+	claimed bool
+	// requestsCertificate is TLS bootstrap. Otherwise the kubelet is handed a
+	// certificate and never asks for one, so it needs no approver.
+	requestsCertificate bool
+}
+
+func (c *Cluster) providerID(instanceID string) string {
+	return "kind://docker/" + c.name + "/" + instanceID
+}
+
+func (c *Cluster) kubeletFlags(ctx context.Context, m *machine, options kubeletOptions) (images.File, error) {
+	container, err := docker.Inspect(ctx, m.container())
+	if err != nil {
+		return images.File{}, err
+	}
+	flags := []string{
+		"--runtime-cgroups=/system.slice/containerd.service",
+		"--provider-id=" + c.providerID(container.ID),
+		fmt.Sprint("--rotate-certificates=", options.requestsCertificate),
+	}
+	if options.claimed {
+		flags = append(flags,
+			"--register-with-taints="+proxy.ClaimedTaint+"=:NoSchedule",
+			"--node-labels="+proxy.RunLabel+"="+c.options.RunID)
+	}
+	return images.File{Path: "/etc/default/kubelet", Content: []byte("KUBELET_EXTRA_ARGS=" + strings.Join(flags, " ") + "\n")}, nil
+}
+
+// join starts a machine's kubelet. It does without kubeadm join, which refuses
+// the name of a Node that is Ready.
+func (c *Cluster) join(ctx context.Context, m *machine, options kubeletOptions) error {
+	if err := c.configureKubelet(ctx, m, options); err != nil {
+		return err
+	}
+	return m.run(ctx, "systemctl", "start", "kubelet")
+}
+
+func (c *Cluster) configureKubelet(ctx context.Context, m *machine, options kubeletOptions) error {
+	controlPlane, err := c.machine(c.ControlPlane())
+	if err != nil {
+		return err
+	}
+	config, err := controlPlane.output(ctx, nil, "cat", kubeletConfigPath)
+	if err != nil {
+		return err
+	}
+	ca, err := controlPlane.output(ctx, nil, "cat", caPath)
+	if err != nil {
+		return err
+	}
+	credentials := images.File{Mode: 0o600}
+	if options.requestsCertificate {
+		credentials.Path = bootstrapKubeconfigPath
+		credentials.Content, err = c.bootstrapKubeconfig(ca)
+	} else {
+		credentials.Path = kubeletKubeconfigPath
+		credentials.Content, err = controlPlane.output(ctx, nil, "kubeadm", "kubeconfig", "user", "--config", kindConfigPath,
+			"--org", "system:nodes", "--client-name", "system:node:"+m.name)
+	}
+	if err != nil {
+		return err
+	}
+	flags, err := c.kubeletFlags(ctx, m, options)
+	if err != nil {
+		return err
+	}
+	return m.write(ctx, flags, credentials, images.File{Path: caPath, Content: ca}, images.File{Path: kubeletConfigPath, Content: config})
+}
+
+func (c *Cluster) bootstrapKubeconfig(ca []byte) ([]byte, error) {
+	const name = "bootstrap"
+	return clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Server(), CertificateAuthorityData: ca}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.Token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	})
+}
+
+func (c *Cluster) awaitReady(ctx context.Context, m *machine) error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	var last string
+	timeout := c.options.Config.Interval("default", "wait-node").Timeout
+	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
+		node, err := client.CoreV1().Nodes().Get(ctx, m.name, metav1.GetOptions{})
+		if err == nil {
+			last = whyNotReady(node)
+		} else if ctx.Err() == nil {
+			last = err.Error()
+		}
+		return err == nil && last == "", nil
+	})
+	if err != nil {
+		return fmt.Errorf("waiting for the node %s to be Ready: %w; last seen: %s", m.name, err, last)
+	}
+	return nil
+}
+
+// whyNotReady is empty for a Node that takes pods.
+func whyNotReady(node *corev1.Node) string {
+	index := slices.IndexFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+	switch {
+	case index < 0:
+		return "it has no Ready condition"
+	case node.Status.Conditions[index].Status != corev1.ConditionTrue:
+		return "it is not Ready: " + node.Status.Conditions[index].Message
+	case slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeNotReady }):
+		return "it still has the taint " + corev1.TaintNodeNotReady
+	}
+	return ""
+}

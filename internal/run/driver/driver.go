@@ -1,0 +1,169 @@
+// Package driver runs the suite from a binary that is no test. Ginkgo's parallel
+// server is internal to its command, so the binary plays that command, on a link
+// to itself that is named like a compiled test.
+package driver
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/aftermath-e2e/aftermath/internal/report"
+	"github.com/aftermath-e2e/aftermath/internal/run/suite"
+)
+
+// The logs that a driven run adds to its artifacts.
+const (
+	progressLog = "progress.log"
+	ginkgoLog   = "ginkgo.log"
+)
+
+// Request is one run.
+type Request struct {
+	Settings    suite.Settings
+	Focus, Skip []string
+	LabelFilter string
+	// Procs is how many specs run at once; zero picks a number.
+	Procs      int
+	Timeout    time.Duration
+	GinkgoArgs []string
+	// Verbose shows Ginkgo's own output too.
+	Verbose bool
+}
+
+// Run runs the suite, shows its progress on out, and returns its report. An
+// error means that there is no report.
+func Run(request Request, out io.Writer) (*report.Report, error) {
+	cache, err := check(request)
+	if err != nil {
+		return nil, err
+	}
+	settings := &request.Settings
+	if err := suite.ClearArtifacts(settings.Artifacts); err != nil {
+		return nil, err
+	}
+	if settings.Dir, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	settings.ProgressFile = filepath.Join(settings.Artifacts, progressLog)
+	settings.Owners = append(settings.Owners, os.Getpid())
+	command, err := ginkgoCommand(request, cache)
+	if err != nil {
+		return nil, err
+	}
+
+	stopFollowing, err := follow(settings.ProgressFile, out)
+	if err != nil {
+		return nil, err
+	}
+	logPath := filepath.Join(settings.Artifacts, ginkgoLog)
+	log := &ginkgoOutput{path: logPath}
+	if request.Verbose {
+		log.echo = out
+	}
+	command.Stdout, command.Stderr = log, log
+	runErr := runPassingSignals(command)
+	stopFollowing()
+	if err := log.save(); err != nil {
+		return nil, err
+	}
+
+	outcome, err := report.Read(filepath.Join(settings.Artifacts, report.JSONFile))
+	if err != nil {
+		return nil, fmt.Errorf("the run wrote no report: %w\n%s ends:\n%s", errors.Join(runErr, err), logPath, log.tail())
+	}
+	if runErr != nil && outcome.ExitCode() == report.ExitPassed {
+		return nil, fmt.Errorf("no requirement failed, but Ginkgo did: %w\n%s ends:\n%s", runErr, logPath, log.tail())
+	}
+	return outcome, nil
+}
+
+// check finds what is wrong before anything is created, and returns the cache folder.
+func check(request Request) (string, error) {
+	plan, err := suite.NewPlan(request.Settings, nil)
+	if err != nil {
+		return "", err
+	}
+	if _, err := types.ParseLabelFilter(request.LabelFilter); err != nil {
+		return "", fmt.Errorf("the label filter %q is not valid; use &&, || and ! between labels", request.LabelFilter)
+	}
+	if err := checkPatterns(request); err != nil {
+		return "", err
+	}
+	options, err := plan.Options(io.Discard, nil)
+	if err != nil {
+		return "", err
+	}
+	if err := Authorise(request.Settings); err != nil {
+		return "", err
+	}
+	_, _, err = suite.ChooseProvider(context.Background(), options)
+	return options.Programs.CacheDir(), err
+}
+
+// Authorise lets sudo ask for a password now: later the run is in the background.
+func Authorise(settings suite.Settings) error {
+	if !settings.Sudo || exec.Command("sudo", "-n", "true").Run() == nil {
+		return nil
+	}
+	command := exec.Command("sudo", "-v")
+	command.Stdin, command.Stderr = os.Stdin, os.Stderr
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("sudo was asked for and did not work: %w; run as root, or use the kind provider", err)
+	}
+	return nil
+}
+
+func ginkgoCommand(request Request, cache string) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	test, err := linkAsTest(self, cache)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := json.Marshal(request.Settings)
+	if err != nil {
+		return nil, err
+	}
+
+	args := []string{ginkgoRole, "--no-color", "-v", "--silence-skips", "--label-filter=" + request.LabelFilter,
+		"--procs=" + strconv.Itoa(procs(request)), "--timeout=" + request.Timeout.String()}
+	for _, focus := range request.Focus {
+		args = append(args, "--focus="+focus)
+	}
+	for _, skip := range request.Skip {
+		args = append(args, "--skip="+skip)
+	}
+	command := exec.Command(self, append(append(args, request.GinkgoArgs...), test)...)
+	command.Env = append(os.Environ(), settingsVariable+"="+string(settings))
+	return command, nil
+}
+
+// linkAsTest returns a path that Ginkgo takes for a compiled test.
+func linkAsTest(self, cache string) (string, error) {
+	if runtime.GOOS == "windows" {
+		return self, nil // Any .exe will do.
+	}
+	link := filepath.Join(cache, "links", fmt.Sprintf("%.6x", sha256.Sum256([]byte(self))), "aftermath.test")
+	if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
+		return "", fmt.Errorf("making the cache folder: %w; set XDG_CACHE_HOME to a writable one", err)
+	}
+	if err := os.Symlink(self, link); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return link, nil
+}

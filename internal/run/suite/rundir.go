@@ -1,0 +1,54 @@
+package suite
+
+import (
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
+)
+
+const aliveLock = "alive.lock"
+
+// OpenRun gives the options an ID and a private folder. The folder is in the
+// cache, where a later run finds and removes it if this one is killed.
+func OpenRun(options *provision.Options) (closeRun func() error, err error) {
+	runs := filepath.Join(options.Programs.CacheDir(), "runs")
+	if err := os.MkdirAll(runs, 0o700); err != nil {
+		return nil, err
+	}
+	// Held so that no sweep sees a new folder before its own lock is taken.
+	opening := flock.New(runs + ".lock")
+	if err := opening.Lock(); err != nil {
+		return nil, err
+	}
+	defer func() { _ = opening.Unlock() }()
+	if err := removeDeadRuns(runs); err != nil {
+		return nil, err
+	}
+
+	options.RunID = "r" + strings.ToLower(rand.Text()[:7])
+	dir := filepath.Join(runs, options.RunID)
+	options.RunDir = dir
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	alive := flock.New(filepath.Join(dir, aliveLock))
+	return func() error { return errors.Join(alive.Unlock(), os.RemoveAll(dir)) }, alive.Lock()
+}
+
+func removeDeadRuns(runs string) error {
+	entries, err := os.ReadDir(runs)
+	for _, entry := range entries {
+		dir := filepath.Join(runs, entry.Name())
+		alive := flock.New(filepath.Join(dir, aliveLock))
+		if dead, _ := alive.TryLock(); dead {
+			err = errors.Join(err, alive.Unlock(), os.RemoveAll(dir))
+		}
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+// Package suite runs the specs from set-up to report, for every entry point.
+package suite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/family/adoption"
+	"github.com/aftermath-e2e/aftermath/internal/family/bootstrap"
+	"github.com/aftermath-e2e/aftermath/internal/family/leak"
+	"github.com/aftermath-e2e/aftermath/internal/selftest/knownbad"
+)
+
+// Settings is what a user says about a run outside the config file.
+type Settings struct {
+	ConfigFile  string
+	Artifacts   string
+	Require     string
+	UseExisting bool
+	SkipCleanup bool
+	Sudo        bool
+	// KnownBad names a known-bad subject to put in place of the real one.
+	KnownBad string
+
+	// Dir is where relative paths start. Ginkgo starts its processes elsewhere.
+	Dir string
+	// Installed words rerun commands for the binary and not for make.
+	Installed bool
+	// ProgressFile takes the progress lines in place of standard output.
+	ProgressFile string
+	// Owners are processes whose end also ends the run.
+	Owners []int
+}
+
+// SettingsFromEnvironment reads the variables that make takes.
+func SettingsFromEnvironment() (Settings, error) {
+	var mistakes []error
+	flag := func(name string) bool {
+		value, err := strconv.ParseBool(cmp.Or(os.Getenv(name), "false"))
+		if err != nil {
+			mistakes = append(mistakes, fmt.Errorf("%s is %q; set it to true or false", name, os.Getenv(name)))
+		}
+		return value
+	}
+	settings := Settings{
+		ConfigFile:  os.Getenv("E2E_CONF_FILE"),
+		Artifacts:   cmp.Or(os.Getenv("ARTIFACTS"), "artifacts"),
+		Require:     os.Getenv("REQUIRE"),
+		UseExisting: flag("USE_EXISTING_CLUSTER"),
+		SkipCleanup: flag("SKIP_RESOURCE_CLEANUP"),
+		Sudo:        os.Getenv("SUDO") == "1",
+		KnownBad:    os.Getenv(knownbad.Variable),
+	}
+	// Make names itself here, because it cannot pass SIGKILL on.
+	if pid, err := strconv.Atoi(os.Getenv("AFTERMATH_MAKE_PID")); err == nil {
+		settings.Owners = []int{pid}
+	}
+	return settings, errors.Join(mistakes...)
+}
+
+// Plan is settings and a config that have been checked.
+type Plan struct {
+	Settings
+	Config *config.Config
+
+	required []catalogue.ID
+	subject  knownbad.Subject
+}
+
+// NewPlan checks all that can be checked without a cluster. It creates nothing.
+// If cfg is nil it reads the settings' file.
+func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
+	plan := &Plan{Settings: settings, Config: cmp.Or(cfg, config.Default())}
+	var err error
+	if cfg == nil && settings.ConfigFile != "" {
+		if plan.Config, err = config.Load(settings.ConfigFile, checkSubjects); err != nil {
+			return nil, err
+		}
+	}
+	if settings.KnownBad != "" {
+		if plan.subject, err = knownbad.Find(settings.KnownBad); err != nil {
+			return nil, err
+		}
+		if plan.Config, err = plan.subject.Configure(plan.Config); err != nil {
+			return nil, err
+		}
+	}
+	if plan.required, err = parseRequired(settings.Require); err != nil {
+		return nil, err
+	}
+
+	if settings.UseExisting {
+		if provider := plan.Config.Provider; provider != config.ProviderAuto && provider != config.ProviderExisting {
+			return nil, fmt.Errorf("USE_EXISTING_CLUSTER is true, but the config says provider: %s; drop one of the two", provider)
+		}
+		plan.Config.Provider = config.ProviderExisting
+	}
+	reaper := config.ReaperReference
+	if plan.Config.Provider == config.ProviderExisting {
+		reaper = config.ReaperNone
+	}
+	plan.Config.Rotation.Reaper = cmp.Or(plan.Config.Rotation.Reaper, reaper)
+	return plan, errors.Join(checkSubjects(plan.Config), bootstrap.CheckPointVariable())
+}
+
+// checkSubjects runs the families' own checks of a config.
+func checkSubjects(cfg *config.Config) error {
+	return errors.Join(
+		adoption.CheckConfig(cfg),
+		bootstrap.Check(cfg),
+		leak.Check(cfg),
+	)
+}
+
+func parseRequired(list string) ([]catalogue.ID, error) {
+	var ids []catalogue.ID
+	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		known := false
+		for _, requirement := range catalogue.All() {
+			if word == string(requirement.ID) || word == string(requirement.Level) {
+				ids, known = append(ids, requirement.ID), true
+			}
+		}
+		if !known {
+			return nil, fmt.Errorf("%q is required, but is not core, extended or an ID that \"aftermath list\" shows", word)
+		}
+	}
+	return ids, nil
+}
