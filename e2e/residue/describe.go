@@ -58,7 +58,7 @@ func (p ProcessInfo) Item() Item {
 		state = ", first thread ended"
 	}
 	text := fmt.Sprintf("%s (pid %d%s) %s", cut(printable(name)), p.PID, state, cut(printable(strings.Join(args, " "))))
-	return Item{Kind: Process, ID: p.id(), Description: strings.TrimRight(text, " ")}
+	return Item{Kind: Process, ID: p.id(), Description: strings.TrimRight(text, " "), PID: p.PID}
 }
 
 func (s SocketInfo) id() string { return fmt.Sprintf("%s/%d", s.Protocol, s.Inode) }
@@ -72,7 +72,7 @@ func (s SocketInfo) Item() Item {
 	if s.PID != 0 {
 		text += fmt.Sprintf(", held by pid %d", s.PID)
 	}
-	return Item{Kind: Socket, ID: s.id(), Description: text}
+	return Item{Kind: Socket, ID: s.id(), Description: text, PID: s.PID, Address: printable(s.Address)}
 }
 
 // The kernel gives a freed mount ID to the next mount, so the ID is not enough.
@@ -84,7 +84,7 @@ func (m MountInfo) Item() Item {
 	if m.Root != "/" {
 		source += "[" + m.Root + "]"
 	}
-	return Item{Kind: Mount, ID: m.id(), Description: printable(fmt.Sprintf("%s (%s from %s)", m.Path, m.Type, source))}
+	return Item{Kind: Mount, ID: m.id(), Description: printable(fmt.Sprintf("%s (%s from %s)", m.Path, m.Type, source)), Path: printable(m.Path)}
 }
 
 // Item describes the file as "PATH (TYPE)", or "PATH (N bytes)" if it is regular.
@@ -106,11 +106,12 @@ func (f FileInfo) Item() Item {
 	default:
 		what = "device"
 	}
+	var change Change
 	if f.Rewritten {
-		what += ", changed"
+		what, change = what+", changed", Changed
 	}
 	name := printable(f.Path)
-	return Item{Kind: File, ID: name, Description: name + " (" + what + ")"}
+	return Item{Kind: File, ID: name, Description: name + " (" + what + ")", Change: change, Path: name, Mode: f.Mode}
 }
 
 // Item describes the cgroup as "PATH (in HIERARCHIES)".
@@ -119,7 +120,7 @@ func (c CgroupInfo) Item() Item {
 	if len(c.Hierarchies) == 1 {
 		where = c.Hierarchies[0]
 	}
-	return Item{Kind: Cgroup, ID: printable(c.Path), Description: printable(c.Path + " (in " + where + ")")}
+	return Item{Kind: Cgroup, ID: printable(c.Path), Description: printable(c.Path + " (in " + where + ")"), Path: printable(c.Path)}
 }
 
 func (l LinkInfo) id() string { return fmt.Sprintf("%d %q", l.Index, l.Name) }
@@ -140,7 +141,7 @@ func (n NamespaceInfo) Item() Item {
 	if n.PID != 0 {
 		text += fmt.Sprintf(", held by pid %d", n.PID)
 	}
-	return Item{Kind: Namespace, ID: n.id(), Description: text}
+	return Item{Kind: Namespace, ID: n.id(), Description: text, Path: printable(n.Path), PID: n.PID}
 }
 
 func (l LeaseInfo) id() string { return printable(l.Path + " " + l.ContainerID) }
@@ -148,7 +149,7 @@ func (l LeaseInfo) id() string { return printable(l.Path + " " + l.ContainerID) 
 // Item describes the lease as "ADDRESS in network NAME, for container ID".
 func (l LeaseInfo) Item() Item {
 	text := fmt.Sprintf("%s in network %s, for container %s", l.Address, l.Network, l.ContainerID)
-	return Item{Kind: Lease, ID: l.id(), Description: printable(text)}
+	return Item{Kind: Lease, ID: l.id(), Description: printable(text), Path: printable(l.Path), Address: printable(l.Address)}
 }
 
 func (c ContainerInfo) id() string { return printable(c.Bundle) }
@@ -167,7 +168,7 @@ func (c ContainerInfo) Item() Item {
 	case len(c.Args) > 0:
 		text += " " + cut(strings.Join(c.Args, " "))
 	}
-	return Item{Kind: Container, ID: c.id(), Description: printable(text)}
+	return Item{Kind: Container, ID: c.id(), Description: printable(text), Path: printable(c.Bundle), PID: c.PID}
 }
 
 // printable escapes, as Go source would, whatever is not visible text. It

@@ -2,6 +2,11 @@
 // them, and offers Gomega matchers for the difference.
 package residue
 
+import (
+	"cmp"
+	"io/fs"
+)
+
 // Kind is a sort of residue.
 type Kind string
 
@@ -40,4 +45,24 @@ type Item struct {
 	Description string `json:"description"`
 	// Remedy says how to clear the item safely.
 	Remedy string `json:"remedy,omitempty"`
+
+	// Change is empty for an item that was added.
+	Change Change `json:"change,omitempty"`
+	// Path is that of a file, mount, cgroup, lease or container bundle, as the description shows it.
+	Path string `json:"path,omitempty"`
+	// PID is a process's own, or that of the process which holds the item.
+	PID int `json:"pid,omitempty"`
+	// Address is that of a socket or a lease.
+	Address string `json:"address,omitempty"`
+	// Mode is a file's type and permissions.
+	Mode fs.FileMode `json:"mode,omitempty"`
 }
+
+// Change says what became of an item that was there before.
+type Change string
+
+// Changed marks an item that is still there, and differs.
+const Changed Change = "changed"
+
+// Key is the same for one item at every look, and differs between items.
+func (i Item) Key() string { return string(i.Kind) + " " + cmp.Or(i.ID, i.Description) }

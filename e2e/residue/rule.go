@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // Rule tolerates the items of one kind whose description matches. For a file
@@ -46,5 +45,5 @@ func Untolerated(found []Item, rules []Rule) []Item {
 }
 
 func isNewFolder(item Item) bool {
-	return item.Kind == File && strings.HasSuffix(item.Description, " (folder)")
+	return item.Kind == File && item.Mode.IsDir() && item.Change == ""
 }

@@ -128,7 +128,7 @@ func tolerate(items []residue.Item, rules []residue.Rule) (left []residue.Item, 
 func (t *Trial) noteChanges(before map[string]residue.Item, items []residue.Item) map[string]residue.Item {
 	now := map[string]residue.Item{}
 	for _, item := range items {
-		key := string(item.Kind) + " " + cmp.Or(item.ID, item.Description)
+		key := item.Key()
 		now[key] = item
 		if _, known := before[key]; !known {
 			t.note(report.Appeared, string(item.Kind)+" "+item.Description, key)
@@ -207,5 +207,6 @@ func (t *Trial) rule(lead string, waited time.Duration, left []residue.Item, tol
 
 func presentable(item residue.Item) residue.Item {
 	item.ID, item.Description, item.Remedy = redact.Line(item.ID), redact.Line(item.Description), redact.Text(item.Remedy)
+	item.Path, item.Address = redact.Line(item.Path), redact.Line(item.Address)
 	return item
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +20,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -29,7 +29,7 @@ var (
 )
 
 func outcome(s *Suite, body func(*Trial)) report.Result {
-	trial := s.newTrial(Case{ID: catalogue.LeakCleanStop, Subject: "mine", Name: "plain"})
+	trial := s.newTrial(Case{ID: "leak.clean-stop", Subject: "mine", Name: "plain"})
 	trial.attempt(func() { body(trial) })
 	trial.conclude()
 	return trial.record().Result
@@ -79,7 +79,7 @@ func TestJudgingOverTime(t *testing.T) {
 
 func TestExcusedResidueDoesNotCutAHoldShort(t *testing.T) {
 	suite := plainSuite()
-	suite.Config.Deviations = []config.Deviation{{Requirement: string(catalogue.LeakCleanStop), Match: config.MustPattern("etcd")}}
+	suite.Config.Deviations = []config.Deviation{{Requirement: "leak.clean-stop", Match: config.MustPattern("etcd")}}
 	for keyAfter, want := range map[time.Duration]report.Status{4 * time.Second: report.Failed, time.Hour: report.Deviated} {
 		synctest.Test(t, func(t *testing.T) {
 			started, excused := time.Now(), dirtyDuring(time.Second, 2*time.Second)
@@ -115,7 +115,7 @@ func TestOnlyJudgingPassesOrBlames(t *testing.T) {
 }
 
 func TestAGinkgoFailureAfterAPassIsAnError(t *testing.T) {
-	trial := plainSuite().newTrial(Case{ID: catalogue.LeakCleanStop})
+	trial := plainSuite().newTrial(Case{ID: "leak.clean-stop"})
 	trial.JudgeItems("", nil)
 	trial.conclude()
 	records := trial.records(types.SpecReport{State: types.SpecStateFailed, Failure: types.Failure{Message: "cleanup broke"}})
@@ -124,7 +124,7 @@ func TestAGinkgoFailureAfterAPassIsAnError(t *testing.T) {
 
 func TestAVariantThatFailsDoesNotStopTheNext(t *testing.T) {
 	RegisterTestingT(t)
-	trial := plainSuite().newTrial(Case{ID: catalogue.LeakCleanStop})
+	trial := plainSuite().newTrial(Case{ID: "leak.clean-stop"})
 	trial.Variant(t.Context(), "leaky", func(_ context.Context, t *Trial) { t.JudgeItems("", etcd) })
 	trial.Variant(t.Context(), "no premise", func(context.Context, *Trial) { Expect(1).To(BeZero()) })
 	trial.Variant(t.Context(), "clean", func(_ context.Context, t *Trial) { t.JudgeItems("", nil) })
@@ -209,7 +209,7 @@ func TestASharedScenarioIsOnTheTimelineOfEveryTrialThatJudgesIt(t *testing.T) {
 }
 
 func TestAFolderThatIsToleratedWithItsFileIsReported(t *testing.T) {
-	folder := residue.Item{Kind: residue.File, ID: "/var/log/mine", Description: "/var/log/mine (folder)"}
+	folder := residue.Item{Kind: residue.File, ID: "/var/log/mine", Description: "/var/log/mine (folder)", Mode: fs.ModeDir}
 	file := residue.Item{Kind: residue.File, ID: "/var/log/mine/a.log", Description: "/var/log/mine/a.log (3 bytes)"}
 	rule := residue.Rule{Kind: residue.File, Match: config.MustPattern(`\.log$`).Regexp, Reason: "logs are kept"}
 	result := outcome(plainSuite(), func(trial *Trial) { trial.JudgeItems("", []residue.Item{folder, file}, rule) })
