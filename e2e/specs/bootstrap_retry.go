@@ -14,30 +14,32 @@ import (
 )
 
 // bootstrapRetry asks whether a bootstrap that crashed can be run again.
-func bootstrapRetry(s *harness.Suite) {
+var bootstrapRetry = family{declare: declareBootstrapRetry, check: bootstrap.Check}
+
+func declareBootstrapRetry(s *harness.Suite) {
 	for _, subject := range bootstrap.Subjects(s.Config) {
 		b := bootstrapper{s, subject}
 
 		// Early, so that the other requirements find the evidence ready.
-		b.requirement(promise{id: catalogue.BootstrapConverges, priority: 20, crashed: b.Converges})
+		b.requirement(promise{id: "bootstrap.converges", priority: 20, crashed: b.Converges})
 
 		if b.Helper != nil {
 			b.requirement(promise{
-				id: catalogue.BootstrapHelperTornDown, premise: b.HelperPremise, undisturbed: b.TornDownAfterSuccess, crashed: b.TornDown,
+				id: "bootstrap.helper-torn-down", premise: b.HelperPremise, undisturbed: b.TornDownAfterSuccess, crashed: b.TornDown,
 			})
 		}
 		if b.Helper != nil && b.Helper.NotAfterStage != "" {
 			b.requirement(promise{
-				id: catalogue.BootstrapHelperStaysDown, premise: b.HelperPremise, undisturbed: b.StaysDownAfterSuccess, crashed: b.StaysDown,
+				id: "bootstrap.helper-stays-down", premise: b.HelperPremise, undisturbed: b.StaysDownAfterSuccess, crashed: b.StaysDown,
 			})
 		}
 		if !b.ErrorLine.IsZero() {
-			b.requirement(promise{id: catalogue.BootstrapQuietRetry, crashed: b.Quiet})
+			b.requirement(promise{id: "bootstrap.quiet-retry", crashed: b.Quiet})
 		}
-		b.requirement(promise{id: catalogue.BootstrapRerunIsHarmless, undisturbed: b.Harmless})
+		b.requirement(promise{id: "bootstrap.rerun-is-harmless", undisturbed: b.Harmless})
 
 		if len(b.Recover) > 0 {
-			b.requirement(promise{id: catalogue.BootstrapRecoverIsClean, undisturbed: b.CleanAfterSuccess, crashed: b.Clean})
+			b.requirement(promise{id: "bootstrap.recover-is-clean", undisturbed: b.CleanAfterSuccess, crashed: b.Clean})
 		}
 	}
 }

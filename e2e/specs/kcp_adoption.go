@@ -27,7 +27,9 @@ type adoptionFamily struct {
 	open     func(ctx context.Context, t *harness.Trial) (adoption.Management, error)
 }
 
-func kcpAdoption(s *harness.Suite) {
+var kcpAdoption = family{declare: declareKCPAdoption, check: adoption.CheckConfig}
+
+func declareKCPAdoption(s *harness.Suite) {
 	f := adoptionFamily{Suite: s, open: func(ctx context.Context, t *harness.Trial) (adoption.Management, error) {
 		return adoption.Configured(ctx, s, t)
 	}}
@@ -56,15 +58,15 @@ func (f adoptionFamily) declareCore(replicas int) {
 		return life
 	}
 
-	f.Requirement(f.spec(catalogue.AdoptionMachinesKept, size, provisionsEarly), func(ctx context.Context, t *harness.Trial) {
+	f.Requirement(f.spec("adoption.machines-kept", size, provisionsEarly), func(ctx context.Context, t *harness.Trial) {
 		t.JudgeItems(afterStep2, live(ctx, t, f.SkipCleanup).MachinesKept())
 	})
 
-	f.Requirement(f.spec(catalogue.AdoptionSecretsOwned, size, sharesLate), func(ctx context.Context, t *harness.Trial) {
+	f.Requirement(f.spec("adoption.secrets-owned", size, sharesLate), func(ctx context.Context, t *harness.Trial) {
 		t.JudgeItems(afterStep2, live(ctx, t, f.SkipCleanup).SecretsOwned())
 	})
 
-	f.Requirement(f.spec(catalogue.AdoptionDeleteIsClean, size, sharesLate), func(ctx context.Context, t *harness.Trial) {
+	f.Requirement(f.spec("adoption.delete-is-clean", size, sharesLate), func(ctx context.Context, t *harness.Trial) {
 		life := live(ctx, t, false)
 		if life.DeletionError != "" {
 			t.Must(errors.New(life.DeletionError), "deleting the adopted Cluster")
@@ -75,14 +77,14 @@ func (f adoptionFamily) declareCore(replicas int) {
 }
 
 func (f adoptionFamily) declareExtended() {
-	f.Requirement(f.spec(catalogue.AdoptionManagesAfterwards, "", provisionsEarly), func(ctx context.Context, t *harness.Trial) {
+	f.Requirement(f.spec("adoption.manages-afterwards", "", provisionsEarly), func(ctx context.Context, t *harness.Trial) {
 		evidence, err := adoption.Grow(ctx, t, f.management(ctx, t), 3)
 		t.Must(err, "scaling an adopted control plane")
 		t.SaveJSON("evidence.json", evidence)
 		t.JudgeItems("after the KubeadmControlPlane was scaled from 1 to 3", evidence.MachinesKept())
 	})
 
-	f.Requirement(f.spec(catalogue.AdoptionRefusesVersionSkew, "", 0), func(ctx context.Context, t *harness.Trial) {
+	f.Requirement(f.spec("adoption.refuses-version-skew", "", 0), func(ctx context.Context, t *harness.Trial) {
 		evidence, silence, err := adoption.OfferSkewed(ctx, t, f.management(ctx, t))
 		t.Must(err, "offering a Machine of another version")
 		t.SaveJSON("evidence.json", evidence)
@@ -90,7 +92,7 @@ func (f adoptionFamily) declareExtended() {
 	})
 
 	for _, foreignness := range adoption.Foreignnesses() {
-		f.Requirement(f.spec(catalogue.AdoptionLeavesForeignMachines, foreignness.Name, 0), func(ctx context.Context, t *harness.Trial) {
+		f.Requirement(f.spec("adoption.leaves-foreign-machines", foreignness.Name, 0), func(ctx context.Context, t *harness.Trial) {
 			evidence, err := adoption.OfferForeign(ctx, t, f.management(ctx, t), foreignness)
 			t.Must(err, "offering a foreign Machine")
 			t.SaveJSON("evidence.json", evidence)
@@ -98,7 +100,7 @@ func (f adoptionFamily) declareExtended() {
 		})
 	}
 
-	restarting := f.spec(catalogue.AdoptionControllerRestart, "", provisionsEarly)
+	restarting := f.spec("adoption.controller-restart", "", provisionsEarly)
 	// An installed controller may take minutes to win its lease back, and other specs would wait in vain.
 	restarting.Disruptive, restarting.Serial = true, !restarting.BuiltIn
 	if len(restarting.Needs) > 0 {

@@ -13,7 +13,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 
-func nodeRotation(s *harness.Suite) {
+var nodeRotation = family{declare: declareNodeRotation}
+
+func declareNodeRotation(s *harness.Suite) {
 	twoPods := rotation.Options{Roles: []history.Role{history.Bare, history.Deployment}}
 	replacing := func(id catalogue.ID) harness.Case { return rotationCase(s, id, proxy.Replace) }
 	prepare := func(ctx context.Context, t *harness.Trial, options rotation.Options) *rotation.Site {
@@ -23,7 +25,7 @@ func nodeRotation(s *harness.Suite) {
 	}
 
 	// Three requirements judge one swap. The first starts early, so that the others need not wait for it.
-	swapping := replacing(catalogue.RotationNodeReplaced)
+	swapping := replacing("rotation.node-replaced")
 	swapping.Priority = 5
 	s.Requirement(swapping, func(ctx context.Context, t *harness.Trial) {
 		swap := rotation.SharedSwap(ctx, s, t)
@@ -31,13 +33,13 @@ func nodeRotation(s *harness.Suite) {
 		t.JudgeItems("after the machine was replaced", history.NodeReplaced(swap.Evidence))
 	})
 
-	s.Requirement(replacing(catalogue.RotationOldPodsRemoved), func(ctx context.Context, t *harness.Trial) {
+	s.Requirement(replacing("rotation.old-pods-removed"), func(ctx context.Context, t *harness.Trial) {
 		swap := rotation.SharedSwap(ctx, s, t)
 		skipIfRenamed(t, swap.Evidence)
 		judgeRemoval(t, "after the machine was replaced", history.OldPodsRemoved, swap.Evidence)
 	})
 
-	s.Requirement(replacing(catalogue.RotationBystandersUntouched), func(ctx context.Context, t *harness.Trial) {
+	s.Requirement(replacing("rotation.bystanders-untouched"), func(ctx context.Context, t *harness.Trial) {
 		swap := rotation.SharedSwap(ctx, s, t)
 		skipIfRenamed(t, swap.Evidence)
 		t.JudgeItems("while the machine was replaced", history.BystandersUntouched(swap.Evidence))
@@ -46,7 +48,7 @@ func nodeRotation(s *harness.Suite) {
 		}
 	})
 
-	s.Requirement(replacing(catalogue.RotationNodeAlreadyGone), func(ctx context.Context, t *harness.Trial) {
+	s.Requirement(replacing("rotation.node-already-gone"), func(ctx context.Context, t *harness.Trial) {
 		site := prepare(ctx, t, rotation.Options{Roles: rotation.AllRoles()})
 		t.Must(site.ReplaceAndDeleteNode(ctx), "replacing the machine")
 		skipIfRenamed(t, site.Evidence())
@@ -54,7 +56,7 @@ func nodeRotation(s *harness.Suite) {
 		judgeRemoval(t, "after the Node was deleted and the machine replaced", history.Rotated, site.Evidence())
 	})
 
-	retiring := replacing(catalogue.RotationNameRetired)
+	retiring := replacing("rotation.name-retired")
 	retiring.Priority = 10 // It idles for the cluster's node-monitor grace period.
 	s.Requirement(retiring, func(ctx context.Context, t *harness.Trial) {
 		site := prepare(ctx, t, twoPods)
@@ -67,7 +69,7 @@ func nodeRotation(s *harness.Suite) {
 	})
 
 	for _, options := range []proxy.RebootOptions{{}, {NewCertificate: true}} {
-		rebooting := rotationCase(s, catalogue.RotationRebootKeepsNode, proxy.Reboot)
+		rebooting := rotationCase(s, "rotation.reboot-keeps-node", proxy.Reboot)
 		if rebooting.Name = "reboot"; options.NewCertificate {
 			rebooting.Name = "new-certificate"
 		}
@@ -80,7 +82,7 @@ func nodeRotation(s *harness.Suite) {
 
 	// The faults of the last two are in the reaper, so a cluster cannot be judged from outside.
 	if s.Config.Rotation.Reaper == config.ReaperNone {
-		for _, id := range []catalogue.ID{catalogue.RotationLookupFailure, catalogue.RotationReaperRestart} {
+		for _, id := range []catalogue.ID{"rotation.lookup-failure", "rotation.reaper-restart"} {
 			s.Requirement(harness.Case{ID: id, Subject: clusterAsSubject}, func(_ context.Context, t *harness.Trial) {
 				t.Skip("the suite can disturb only a reaper that it runs itself: set rotation.reaper to reference")
 			})
@@ -88,7 +90,7 @@ func nodeRotation(s *harness.Suite) {
 		return
 	}
 
-	s.Requirement(replacing(catalogue.RotationLookupFailure), func(ctx context.Context, t *harness.Trial) {
+	s.Requirement(replacing("rotation.lookup-failure"), func(ctx context.Context, t *harness.Trial) {
 		site := prepare(ctx, t, rotation.Options{Roles: twoPods.Roles, BreakableLookup: true})
 		for i, outage := range []rotation.Outage{rotation.LookupError, rotation.LookupEmpty} {
 			t.Fault("making the instance-ID lookup fail: %s", outage)
@@ -106,7 +108,7 @@ func nodeRotation(s *harness.Suite) {
 		judgeRemoval(t, "after the lookup worked again", history.Rotated, site.Evidence())
 	})
 
-	s.Requirement(replacing(catalogue.RotationReaperRestart), func(ctx context.Context, t *harness.Trial) {
+	s.Requirement(replacing("rotation.reaper-restart"), func(ctx context.Context, t *harness.Trial) {
 		site := prepare(ctx, t, twoPods)
 		site.HoldPodWrites()
 		t.Must(site.Replace(ctx), "replacing the machine")
@@ -133,7 +135,7 @@ func rotationCase(s *harness.Suite, id catalogue.ID, fault proxy.Capability) har
 
 func skipIfRenamed(t *harness.Trial, e history.Evidence) {
 	if e.NewName != e.Name {
-		t.Skip(fmt.Sprintf("%s came back as %s, so only %s applies", e.Name, e.NewName, catalogue.RotationNameRetired))
+		t.Skip(fmt.Sprintf("%s came back as %s, so only %s applies", e.Name, e.NewName, "rotation.name-retired"))
 	}
 }
 

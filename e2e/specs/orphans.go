@@ -6,16 +6,17 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/orphans"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
-func orphanedResidue(s *harness.Suite) {
+var orphanedResidue = family{declare: declareOrphanedResidue}
+
+func declareOrphanedResidue(s *harness.Suite) {
 	s.Requirement(harness.Case{
-		ID: catalogue.OrphansNone, Subject: "cluster", Name: "all-nodes",
+		ID: "orphans.none", Subject: "cluster", Name: "all-nodes",
 		Needs: []proxy.Capability{proxy.NodeAccess}, Programs: []programs.Program{programs.Probe},
 		// It closes the run, also where there is one process or other specs are Serial.
 		Serial: true, Priority: -100,

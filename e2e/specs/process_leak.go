@@ -14,12 +14,14 @@ import (
 )
 
 // processLeak asks what a launcher of etcd and kube-apiserver leaves behind.
-func processLeak(s *harness.Suite) {
+var processLeak = family{declare: declareProcessLeak, check: leak.Check}
+
+func declareProcessLeak(s *harness.Suite) {
 	for _, subject := range leak.Subjects(s.Config) {
 		l := launcher{subject}
 
 		for _, fault := range leak.Faults() {
-			first := l.judgedOn(catalogue.LeakFailedStart, fault.Name)
+			first := l.judgedOn("leak.failed-start", fault.Name)
 			// Early, so that the second requirement finds the evidence ready.
 			first.Priority = 5
 			if fault.Lengthy() {
@@ -28,19 +30,19 @@ func processLeak(s *harness.Suite) {
 			s.Requirement(first, func(ctx context.Context, t *harness.Trial) {
 				l.judgeFailedStarts(ctx, t, fault, residue.Outcome, residue.Process, residue.Socket)
 			})
-			s.Requirement(l.judgedOn(catalogue.LeakFailedStartFiles, fault.Name), func(ctx context.Context, t *harness.Trial) {
+			s.Requirement(l.judgedOn("leak.failed-start-files", fault.Name), func(ctx context.Context, t *harness.Trial) {
 				l.judgeFailedStarts(ctx, t, fault, residue.File)
 			})
 		}
 
-		s.Requirement(l.judgedOn(catalogue.LeakCleanStop, ""), func(ctx context.Context, t *harness.Trial) {
+		s.Requirement(l.judgedOn("leak.clean-stop", ""), func(ctx context.Context, t *harness.Trial) {
 			l.judge(ctx, t, "after SIGTERM to the ready launcher", func(rig *leak.Rig) (leak.Ending, error) {
 				return rig.StopWhenReady(ctx, remote.SIGTERM)
 			})
 		})
 
 		for _, signal := range []remote.Signal{remote.SIGINT, remote.SIGTERM} {
-			s.Requirement(l.judgedOn(catalogue.LeakInterrupted, string(signal)), func(ctx context.Context, t *harness.Trial) {
+			s.Requirement(l.judgedOn("leak.interrupted", string(signal)), func(ctx context.Context, t *harness.Trial) {
 				l.judge(ctx, t, "after "+string(signal)+" during start-up", func(rig *leak.Rig) (leak.Ending, error) {
 					return rig.Interrupt(ctx, signal)
 				})
@@ -48,14 +50,14 @@ func processLeak(s *harness.Suite) {
 		}
 
 		for _, failure := range subject.Failures {
-			s.Requirement(l.judgedOn(catalogue.LeakLateFailure, failure.Name), func(ctx context.Context, t *harness.Trial) {
+			s.Requirement(l.judgedOn("leak.late-failure", failure.Name), func(ctx context.Context, t *harness.Trial) {
 				l.judge(ctx, t, "after the launcher failed with the control plane up", func(rig *leak.Rig) (leak.Ending, error) {
 					return rig.FailLate(ctx, failure)
 				})
 			})
 		}
 
-		s.Requirement(l.judgedOn(catalogue.LeakParentKilled, ""), func(ctx context.Context, t *harness.Trial) {
+		s.Requirement(l.judgedOn("leak.parent-killed", ""), func(ctx context.Context, t *harness.Trial) {
 			l.judge(ctx, t, "after SIGKILL to the ready launcher", func(rig *leak.Rig) (leak.Ending, error) {
 				return rig.StopWhenReady(ctx, remote.SIGKILL, residue.Process)
 			})
@@ -71,7 +73,7 @@ func (l launcher) judgedOn(requirement catalogue.ID, name string) harness.Case {
 		ID: requirement, Name: name, Subject: l.Name, SubjectVersion: l.Version, BuiltIn: l.Builtin != "",
 		Needs: []proxy.Capability{proxy.Scratch}, Programs: l.Programs(), Deviations: l.Deviations(requirement),
 	}
-	if len(c.Deviations) > 0 && requirement != catalogue.LeakFailedStartFiles {
+	if len(c.Deviations) > 0 && requirement != "leak.failed-start-files" {
 		c.Priority = 5 // Processes that are known to stay are watched for the whole interval.
 	}
 	return c

@@ -12,17 +12,19 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 
-func subPathCleanup(s *harness.Suite) {
-	for _, system := range []subPathCase{{os: "linux", on: subpath.OnLinux}, {os: "windows", on: subpath.OnWindows}} {
-		system.declare(s, catalogue.SubPathPodTerminates, podTerminates)
+var subPathCleanup = family{declare: declareSubPathCleanup}
 
-		system.opened().declare(s, catalogue.SubPathNodeClean, func(ctx context.Context, t *harness.Trial, node subpath.Target) {
+func declareSubPathCleanup(s *harness.Suite) {
+	for _, system := range []subPathCase{{os: "linux", on: subpath.OnLinux}, {os: "windows", on: subpath.OnWindows}} {
+		system.declare(s, "subpath.pod-terminates", podTerminates)
+
+		system.opened().declare(s, "subpath.node-clean", func(ctx context.Context, t *harness.Trial, node subpath.Target) {
 			pod := subpath.Start(ctx, t, node.Opened(ctx, t), subpath.Shape{})
 			pod.Delete(ctx)
 			pod.JudgeNodeClean(ctx)
 		})
 
-		system.opened().declare(s, catalogue.SubPathAfterRestart, func(ctx context.Context, t *harness.Trial, node subpath.Target) {
+		system.opened().declare(s, "subpath.after-restart", func(ctx context.Context, t *harness.Trial, node subpath.Target) {
 			pod := subpath.Start(ctx, t, node.Opened(ctx, t), subpath.Shape{ExitsOnce: true})
 			pod.Delete(ctx)
 			pod.JudgeNodeClean(ctx)
@@ -30,14 +32,14 @@ func subPathCleanup(s *harness.Suite) {
 	}
 
 	linux := subPathCase{os: "linux", on: subpath.OnLinux}.opened()
-	linux.declare(s, catalogue.SubPathSourceDeleted, func(ctx context.Context, t *harness.Trial, node subpath.Target) {
+	linux.declare(s, "subpath.source-deleted", func(ctx context.Context, t *harness.Trial, node subpath.Target) {
 		pod := subpath.Start(ctx, t, node.Opened(ctx, t), subpath.Shape{})
 		pod.DeleteSources(ctx)
 		pod.Delete(ctx)
 		pod.JudgeNodeClean(ctx)
 	})
 
-	onOwnNode("linux").declare(s, catalogue.SubPathBusyThenReleased, func(ctx context.Context, t *harness.Trial, node subpath.Target) {
+	onOwnNode("linux").declare(s, "subpath.busy-then-released", func(ctx context.Context, t *harness.Trial, node subpath.Target) {
 		pod := subpath.Start(ctx, t, node, subpath.Shape{})
 		release := pod.HoldMount(ctx)
 		pod.Delete(ctx)
@@ -46,13 +48,13 @@ func subPathCleanup(s *harness.Suite) {
 		pod.JudgeNodeClean(ctx)
 	})
 
-	onOwnNode("graceful").declare(s, catalogue.SubPathKubeletDown, func(ctx context.Context, t *harness.Trial, node subpath.Target) {
+	onOwnNode("graceful").declare(s, "subpath.kubelet-down", func(ctx context.Context, t *harness.Trial, node subpath.Target) {
 		pod := subpath.Start(ctx, t, node, subpath.Shape{})
 		pod.WhileKubeletIsDown(ctx, pod.Delete)
 		pod.JudgeNodeClean(ctx)
 	})
 
-	onOwnNode("force").declare(s, catalogue.SubPathKubeletDown, func(ctx context.Context, t *harness.Trial, node subpath.Target) {
+	onOwnNode("force").declare(s, "subpath.kubelet-down", func(ctx context.Context, t *harness.Trial, node subpath.Target) {
 		pod := subpath.Start(ctx, t, node, subpath.Shape{})
 		pod.WhileKubeletIsDown(ctx, pod.DeleteByForce)
 		pod.JudgeNodeClean(ctx)

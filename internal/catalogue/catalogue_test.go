@@ -10,10 +10,13 @@ import (
 
 var update = golden.Flag()
 
-func TestIDsAreUnique(t *testing.T) {
+func TestRequirementsAreWellFormed(t *testing.T) {
 	for i, requirement := range All() {
 		if Index(requirement.ID) != i {
 			t.Errorf("%s is listed twice", requirement.ID)
+		}
+		if requirement.Promise == "" || (requirement.Level != Core && requirement.Level != Extended) {
+			t.Errorf("%s needs a promise, and the level core or extended", requirement.ID)
 		}
 	}
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	core     = catalogue.SubPathNodeClean
-	extended = catalogue.LeakParentKilled
+	core     = "subpath.node-clean"
+	extended = "leak.parent-killed"
 )
 
 func record(id catalogue.ID, os string, status Status) Record {

@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 )
 
@@ -37,8 +36,8 @@ func TestRefusedProbeSkipsWithTheReason(t *testing.T) {
 	run := s.run(cfg, "subpath.pod-terminates|subpath.node-clean|orphans.none")
 
 	s.Expect(run.code).To(BeZero())
-	s.expectAll(run.Report, "passed", catalogue.SubPathPodTerminates)
-	s.expectAll(run.Report, "skipped.*refuses the suite's privileged pod.*no pod may see the node's processes", catalogue.SubPathNodeClean, catalogue.OrphansNone)
+	s.expectAll(run.Report, "passed", "subpath.pod-terminates")
+	s.expectAll(run.Report, "skipped.*refuses the suite's privileged pod.*no pod may see the node's processes", "subpath.node-clean", "orphans.none")
 }
 
 func TestExecCredentialPlugin(t *testing.T) {
@@ -57,7 +56,7 @@ echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential"
 
 	run := s.run(cfg, "subpath.source-deleted")
 
-	s.expectAll(run.Report, "passed", catalogue.SubPathSourceDeleted)
+	s.expectAll(run.Report, "passed", "subpath.source-deleted")
 	s.Expect(run.output).To(ContainSubstring("context %q", chosenContext))
 	s.Expect(filepath.WalkDir(run.artifacts, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.Contains(string(s.read(path)), token) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 )
 
 // Each family has a test of its own. Together they show that all five run.
@@ -20,30 +19,30 @@ func TestFamilyProcessLeak(t *testing.T) {
 	s := withoutApprover(t)
 	node, cfg := s.addDisposableNode(false)
 	s.addScratchImage(node, cfg)
-	s.expectAll(s.run(cfg, "leak.clean-stop").Report, "passed", catalogue.LeakCleanStop)
+	s.expectAll(s.run(cfg, "leak.clean-stop").Report, "passed", "leak.clean-stop")
 }
 
 func TestFamilyBootstrapRetry(t *testing.T) {
 	s := withoutApprover(t)
 	node, cfg := s.addDisposableNode(false)
 	s.addScratchImage(node, cfg)
-	s.expectAll(s.run(cfg, "bootstrap.rerun-is-harmless").Report, "passed", catalogue.BootstrapRerunIsHarmless)
+	s.expectAll(s.run(cfg, "bootstrap.rerun-is-harmless").Report, "passed", "bootstrap.rerun-is-harmless")
 }
 
 func TestFamilySubPathOnADisposableNode(t *testing.T) {
 	s := withoutApprover(t)
 	_, cfg := s.addDisposableNode(false)
 	run := s.run(cfg, "subpath.busy-then-released|subpath.kubelet-down")
-	s.expectAll(run.Report, "passed", catalogue.SubPathBusyThenReleased)
+	s.expectAll(run.Report, "passed", "subpath.busy-then-released")
 	// Deleting by force leaves mounts behind on the pinned kubelet.
-	s.Expect(results(run.Report, catalogue.SubPathKubeletDown)).To(ConsistOf(HavePrefix("passed"), HavePrefix("deviation")))
+	s.Expect(results(run.Report, "subpath.kubelet-down")).To(ConsistOf(HavePrefix("passed"), HavePrefix("deviation")))
 }
 
 func TestFamilyAdoption(t *testing.T) {
 	s := withoutApprover(t)
 	cfg := s.settings()
 	s.addClusterAPI(cfg)
-	s.expectAll(s.run(cfg, "adoption.machines-kept").Report, "passed", catalogue.AdoptionMachinesKept)
+	s.expectAll(s.run(cfg, "adoption.machines-kept").Report, "passed", "adoption.machines-kept")
 }
 
 func TestFamilyRotationFailsOnAPlainCluster(t *testing.T) {
@@ -52,7 +51,7 @@ func TestFamilyRotationFailsOnAPlainCluster(t *testing.T) {
 	cfg.Intervals = map[string]config.Interval{"default/wait-rotation": {Timeout: 10 * time.Second, Poll: poll}}
 	run := s.run(cfg, "rotation.node-replaced|rotation.old-pods-removed")
 	s.Expect(run.code).To(Equal(1))
-	s.expectAll(run.Report, "failed", catalogue.RotationNodeReplaced, catalogue.RotationOldPodsRemoved)
+	s.expectAll(run.Report, "failed", "rotation.node-replaced", "rotation.old-pods-removed")
 }
 
 func TestFamilyRotationPassesWithTheReaper(t *testing.T) {
@@ -61,9 +60,9 @@ func TestFamilyRotationPassesWithTheReaper(t *testing.T) {
 	_, cfg := s.addDisposableNode(true)
 	run := s.run(cfg, "rotation")
 	s.Expect(run.code).To(BeZero())
-	s.expectAll(run.Report, "passed", catalogue.RotationNodeReplaced, catalogue.RotationOldPodsRemoved,
-		catalogue.RotationBystandersUntouched, catalogue.RotationNodeAlreadyGone, catalogue.RotationNameRetired)
-	s.Expect(results(run.Report, catalogue.RotationRebootKeepsNode)).To(ConsistOf(HavePrefix("passed"), MatchRegexp("^skipped.*certificate")))
+	s.expectAll(run.Report, "passed", "rotation.node-replaced", "rotation.old-pods-removed",
+		"rotation.bystanders-untouched", "rotation.node-already-gone", "rotation.name-retired")
+	s.Expect(results(run.Report, "rotation.reboot-keeps-node")).To(ConsistOf(HavePrefix("passed"), MatchRegexp("^skipped.*certificate")))
 }
 
 // startReaper prepares the site as docs/node-reaper.md says.

@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -88,8 +87,8 @@ func (s *site) expectReportIn(archive []byte) {
 	written, err := report.Read(filepath.Join(dir, report.JSONFile))
 	s.Expect(err).NotTo(HaveOccurred())
 	s.Expect(written.Problems).To(BeEmpty())
-	s.expectAll(written, "passed", catalogue.SubPathPodTerminates, catalogue.SubPathNodeClean, catalogue.SubPathAfterRestart,
-		catalogue.SubPathSourceDeleted, catalogue.OrphansNone)
+	s.expectAll(written, "passed", "subpath.pod-terminates", "subpath.node-clean", "subpath.after-restart",
+		"subpath.source-deleted", "orphans.none")
 	s.Expect(filepath.Join(dir, report.JUnitFile)).To(BeARegularFile())
 	s.Expect(filepath.Join(dir, report.HTMLFile)).To(BeARegularFile())
 }

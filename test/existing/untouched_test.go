@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
@@ -27,11 +26,11 @@ func TestShippedConfigLeavesTheClusterAsItWas(t *testing.T) {
 	s.Eventually(onNode).WithTimeout(30 * time.Second).Should(residue.BeClean())
 	s.Expect(run.code).To(BeZero())
 	s.Expect(run.output).To(ContainSubstring("server %s, context ", s.GetRESTConfig().Host))
-	s.expectAll(run.Report, "passed", catalogue.SubPathPodTerminates, catalogue.SubPathNodeClean, catalogue.SubPathAfterRestart,
-		catalogue.SubPathSourceDeleted, catalogue.OrphansNone)
-	s.expectAll(run.Report, "skipped.*set existing.disposableNodes", catalogue.RotationNodeReplaced, catalogue.RotationRebootKeepsNode,
-		catalogue.SubPathKubeletDown, catalogue.LeakFailedStart, catalogue.BootstrapConverges)
-	s.expectAll(run.Report, "skipped.*adoption.template", catalogue.AdoptionMachinesKept)
+	s.expectAll(run.Report, "passed", "subpath.pod-terminates", "subpath.node-clean", "subpath.after-restart",
+		"subpath.source-deleted", "orphans.none")
+	s.expectAll(run.Report, "skipped.*set existing.disposableNodes", "rotation.node-replaced", "rotation.reboot-keeps-node",
+		"subpath.kubelet-down", "leak.failed-start", "bootstrap.converges")
+	s.expectAll(run.Report, "skipped.*adoption.template", "adoption.machines-kept")
 }
 
 // objects words every object but events, with what a run could have changed in it.

@@ -17,7 +17,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -153,5 +152,5 @@ var _ = `
 
 	sh.write("own_test.go", ownSpecs+`Describe("my spec", func() { It("is mine", func() {}) })`)
 	sh.Expect(sh.exits(0, test...)).To(ContainSubstring("Ran 3 of"))
-	sh.Expect(sh.report().Results).To(ContainElement(And(HaveField("Requirement", catalogue.SubPathNodeClean), HaveField("Status", report.Passed))))
+	sh.Expect(sh.report().Results).To(ContainElement(And(HaveField("Requirement", BeEquivalentTo("subpath.node-clean")), HaveField("Status", report.Passed))))
 }

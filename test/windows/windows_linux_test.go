@@ -99,15 +99,15 @@ func (p plane) checkFlow(t *testing.T, aftermath string) {
 	}
 	held, handle := ended(report.Skipped, "every step held, but node"), left("held open by kubelet.exe")
 	for id, onLeakyNode := range map[catalogue.ID]OmegaMatcher{
-		catalogue.SubPathPodTerminates: held,
-		catalogue.SubPathNodeClean:     And(ended(report.Failed, "had left the API"), left("(pod folder)"), handle),
-		catalogue.SubPathAfterRestart:  And(ended(report.Failed, "had left the API"), left("(pod folder)"), handle),
+		"subpath.pod-terminates": held,
+		"subpath.node-clean":     And(ended(report.Failed, "had left the API"), left("(pod folder)"), handle),
+		"subpath.after-restart":  And(ended(report.Failed, "had left the API"), left("(pod folder)"), handle),
 	} {
 		g.Expect(result(id, kubelets[soundNode])).To(held)
 		g.Expect(result(id, kubelets[leakyNode])).To(onLeakyNode)
 		g.Expect(result(id, kubelets[stuckNode])).To(And(ended(report.Failed, "issues/112630"), left("is still Terminating"), handle))
 		g.Expect(result(id, kubelets[preciousNode])).To(ended(report.Skipped, "set existing.disposableNodes"))
 	}
-	g.Expect(result(catalogue.OrphansNone, "")).To(ended(report.Error, "4 of 4 nodes could not be inspected"))
+	g.Expect(result("orphans.none", "")).To(ended(report.Error, "4 of 4 nodes could not be inspected"))
 	g.Expect(p.client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{})).To(HaveField("Items", BeEmpty()))
 }

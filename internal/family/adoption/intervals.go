@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/cluster-api/test/framework/clusterctl"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 )
 
 // intervalSources names, for each interval of the family, its key in an E2EConfig.
@@ -21,7 +20,7 @@ var intervalSources = map[string]string{
 
 // Intervals gives a Cluster API suite's intervals under the family's names.
 func Intervals(e2e *clusterctl.E2EConfig) (map[string]config.Interval, error) {
-	const family = string(catalogue.KCPAdoption)
+	const family = "kcp-adoption"
 	intervals := map[string]config.Interval{}
 	for name, source := range intervalSources {
 		given := e2e.GetIntervals(family, source)

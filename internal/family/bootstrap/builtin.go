@@ -9,7 +9,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 )
 
 const (
@@ -83,7 +82,7 @@ func (s Subject) Deviations(subjectVersion string) []config.Deviation {
 	}
 	deviation := func(match, reason string) config.Deviation {
 		return config.Deviation{
-			Requirement: string(catalogue.BootstrapRecoverIsClean), Subject: s.Name, Match: config.MustPattern(match), Reason: reason,
+			Requirement: "bootstrap.recover-is-clean", Subject: s.Name, Match: config.MustPattern(match), Reason: reason,
 		}
 	}
 	return []config.Deviation{

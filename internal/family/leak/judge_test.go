@@ -9,7 +9,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
@@ -43,10 +42,10 @@ func TestWhatIsToleratedStaysForTheReport(t *testing.T) {
 func TestDeviationsBelongToOneVersionOfEnvtest(t *testing.T) {
 	g := NewWithT(t)
 	subjects := Subjects(&config.Config{Launchers: []config.Launcher{{Builtin: "envtest"}, {Builtin: "envtest-v0.11.2"}, {Name: "envtest-of-mine"}}})
-	g.Expect(subjects[0].Deviations(catalogue.LeakParentKilled)).To(ConsistOf(HaveField("Reason", ContainSubstring(programs.ControllerRuntimeVersion))))
-	g.Expect(subjects[0].Deviations(catalogue.LeakFailedStart)).To(BeEmpty())
-	g.Expect(subjects[1].Deviations(catalogue.LeakParentKilled)).To(BeEmpty())
-	g.Expect(subjects[2].Deviations(catalogue.LeakParentKilled)).To(BeEmpty())
+	g.Expect(subjects[0].Deviations("leak.parent-killed")).To(ConsistOf(HaveField("Reason", ContainSubstring(programs.ControllerRuntimeVersion))))
+	g.Expect(subjects[0].Deviations("leak.failed-start")).To(BeEmpty())
+	g.Expect(subjects[1].Deviations("leak.parent-killed")).To(BeEmpty())
+	g.Expect(subjects[2].Deviations("leak.parent-killed")).To(BeEmpty())
 }
 
 func TestAnUnknownBuiltinIsExplained(t *testing.T) {

@@ -88,17 +88,17 @@ func (s Subject) Deviations(requirement catalogue.ID) []config.Deviation {
 var envtestDeviations = map[string][]config.Deviation{
 	"v0.24.1": {
 		{
-			Requirement: string(catalogue.LeakFailedStartFiles),
+			Requirement: "leak.failed-start-files",
 			Match:       config.MustPattern(`^/tmp/k8s_test_framework_\d+[ /]`),
 			Reason:      "envtest v0.24.1 does not remove the folder of a program that failed to start; kube-apiserver's holds private keys",
 		},
 		{
-			Requirement: string(catalogue.LeakLateFailure),
+			Requirement: "leak.late-failure",
 			Match:       config.MustPattern(`^(etcd|kube-apiserver) \(pid `),
 			Reason:      "envtest v0.24.1 leaves the control plane running when Start fails after it is up, unless the caller then calls Stop",
 		},
 		{
-			Requirement: string(catalogue.LeakParentKilled),
+			Requirement: "leak.parent-killed",
 			Match:       config.MustPattern(`^(etcd|kube-apiserver) \(pid `),
 			Reason:      "envtest v0.24.1 starts its programs with no parent-death signal",
 		},

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 )
 
 const (
@@ -37,7 +36,7 @@ func forcedDeleteDeviations(node *corev1.Node) []config.Deviation {
 		match += `|^containerd-shim-runc-v2 \(pid |/io\.containerd\.grpc\.v1\.cri/sandboxes/[0-9a-f]{64}/shm \(`
 		reason += "; it may also kill the sandbox through its cgroup, and containerd 2.0 to 2.3 then keeps the shim, and the sandbox's shm mount until garbage collection"
 	}
-	return []config.Deviation{{Requirement: string(catalogue.SubPathKubeletDown), Match: config.MustPattern(match), Reason: reason, Link: forcedDeleteReport}}
+	return []config.Deviation{{Requirement: "subpath.kubelet-down", Match: config.MustPattern(match), Reason: reason, Link: forcedDeleteReport}}
 }
 
 // mishandlesEndedSandbox reports whether the runtime may leave two things of a

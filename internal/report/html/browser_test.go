@@ -16,7 +16,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/gomega"
 
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -153,7 +152,7 @@ func TestInABrowser(t *testing.T) {
 	})
 
 	t.Run("a case that did not run is folded away until its link is followed", func(t *testing.T) {
-		p := open(browser, t, run(result(catalogue.LeakCleanStop, "mine", "", report.NotRun)), 1280, "light")
+		p := open(browser, t, run(result("leak.clean-stop", "mine", "", report.NotRun)), 1280, "light")
 		shown := func() bool { return value[bool](p, `document.querySelector("#not-run .result").checkVisibility()`) }
 		p.Expect(shown()).To(BeFalse())
 		p.do(chromedp.Focus(chromedp.CSS(".matrix .not-run")), chromedp.KeyEvent(kb.Enter))
@@ -169,7 +168,7 @@ func TestInABrowser(t *testing.T) {
 	t.Run("many subjects keep readable columns", func(t *testing.T) {
 		var results []report.Result
 		for i := range 20 {
-			results = append(results, result(catalogue.LeakCleanStop, fmt.Sprint("launcher-", i), "", report.Passed))
+			results = append(results, result("leak.clean-stop", fmt.Sprint("launcher-", i), "", report.Passed))
 		}
 		p := open(browser, t, run(results...), 1280, "light")
 		p.Expect(value[int](p, `document.querySelector(".matrix td").offsetWidth`)).To(BeNumerically(">", 150))

@@ -53,10 +53,10 @@ func attributes(t testing.TB, page, key string) []string {
 func TestTheSummarySaysWhatTheVerdictLeavesOut(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(summarise(run())).To(Equal([]string{"Every core requirement ran and passed."}))
-	g.Expect(summarise(run(result(catalogue.LeakParentKilled, "mine", "", report.Failed)))).To(Equal([]string{
+	g.Expect(summarise(run(result("leak.parent-killed", "mine", "", report.Failed)))).To(Equal([]string{
 		"Every core requirement ran and passed.", "1 extended requirement did not hold, which does not lower the verdict.",
 	}))
-	g.Expect(summarise(run(result(catalogue.OrphansNone, "mine", "", report.Skipped)))).To(ConsistOf(ContainSubstring("does not show")))
+	g.Expect(summarise(run(result("orphans.none", "mine", "", report.Skipped)))).To(ConsistOf(ContainSubstring("does not show")))
 	g.Expect(summarise(failingRun())).To(ContainElements("2 core requirements did not hold.", "The suite could not judge 1 case."))
 }
 
@@ -69,7 +69,7 @@ func TestARunThatNeverStartedStillHasAPage(t *testing.T) {
 func TestAFailureHasAllThatABugReportNeeds(t *testing.T) {
 	_, failures, _ := strings.Cut(render(t, failingRun()), `id="failures"`)
 	failure, _, _ := strings.Cut(failures, "</details>")
-	requirement, _ := catalogue.Find(catalogue.LeakFailedStart)
+	requirement, _ := catalogue.Find("leak.failed-start")
 	for _, want := range []string{
 		" open>", markup.EscapeString(requirement.Promise), "scratch-2 still has", "etcd (pid 74) --data-dir", "kill 74",
 		`href="./leak.failed-start/mine/launcher%20%231.log"`, "make e2e GINKGO_FOCUS=", "went at 6.5 s", "stayed",

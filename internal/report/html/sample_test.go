@@ -12,8 +12,8 @@ import (
 // Every report in this file is made up.
 
 var subjects = map[catalogue.Family]string{
-	catalogue.ProcessLeak: "envtest", catalogue.NodeRotation: "node-reaper", catalogue.BootstrapRetry: "reference",
-	catalogue.SubPathCleanup: "kubelet", catalogue.KCPAdoption: "kubeadm-control-plane", catalogue.Orphans: "cluster",
+	"process-leak": "envtest", "node-rotation": "node-reaper", "bootstrap-retry": "reference",
+	"subpath-cleanup": "kubelet", "kcp-adoption": "kubeadm-control-plane", "orphans": "cluster",
 }
 
 func result(id catalogue.ID, subject, name string, status report.Status) report.Result {
@@ -56,7 +56,7 @@ func run(extra ...report.Result) *report.Report {
 }
 
 func failingRun() *report.Report {
-	leak := result(catalogue.LeakFailedStart, "mine", "no-default-route", report.Failed)
+	leak := result("leak.failed-start", "mine", "no-default-route", report.Failed)
 	leak.Reason, leak.Evidence = "after the launcher exited, scratch-2 still has", []string{"leak.failed-start/mine/launcher #1.log"}
 	leak.Residue = []report.Finding{
 		{Item: residue.Item{Kind: residue.Process, Description: "etcd (pid 74) --data-dir=/tmp/etcd", Remedy: "kill 74"}},
@@ -64,17 +64,17 @@ func failingRun() *report.Report {
 	}
 	leak.Timeline = append(leak.Timeline, report.Event{Seconds: 7, Kind: report.Appeared, Text: "process etcd (pid 74)", Item: "74"})
 
-	expected := result(catalogue.LeakParentKilled, "mine", "", report.Deviated)
+	expected := result("leak.parent-killed", "mine", "", report.Deviated)
 	expected.Reason, expected.Residue = leak.Reason, []report.Finding{{Item: leak.Residue[0].Item, Excused: true}}
 	expected.Deviations = []report.Deviation{{Match: "etcd", Reason: "children get no parent-death signal", Link: "https://example.com/1"}}
 
-	unjudged := result(catalogue.OrphansNone, "cluster", "worker-2", report.Error)
+	unjudged := result("orphans.none", "cluster", "worker-2", report.Error)
 	unjudged.Reason = "opening node worker-2: it is not Ready"
 
-	results := []report.Result{leak, expected, unjudged, sweepPoint(catalogue.BootstrapQuietRetry, "etcd", 1, "kill", report.Failed)}
+	results := []report.Result{leak, expected, unjudged, sweepPoint("bootstrap.quiet-retry", "etcd", 1, "kill", report.Failed)}
 	for order, stage := range []string{"signer", "etcd", "apiserver"} {
 		for _, fault := range []string{"term", "kill", "child"}[:3-order/2] {
-			results = append(results, sweepPoint(catalogue.BootstrapConverges, stage, order, fault, report.Passed))
+			results = append(results, sweepPoint("bootstrap.converges", stage, order, fault, report.Passed))
 		}
 	}
 	return run(results...)
@@ -85,7 +85,7 @@ func hostileRun(text string) *report.Report {
 	item := residue.Item{Kind: residue.Kind(text), ID: text, Description: text, Remedy: text}
 	deviation := report.Deviation{Requirement: text, Subject: text, Case: text, Match: text, Reason: text, Link: text}
 	r := run(report.Result{
-		Requirement: catalogue.BootstrapConverges, Level: catalogue.Core, Status: report.Failed,
+		Requirement: "bootstrap.converges", Level: catalogue.Core, Status: report.Failed,
 		Subject: text, SubjectVersion: text, Case: text, OS: text, Reason: text, Rerun: text, Evidence: []string{text},
 		Point:   &report.Point{Stage: text, Fault: text},
 		Residue: []report.Finding{{Item: item}}, Tolerated: []report.Tolerated{{Item: item, Reason: text}}, Deviations: []report.Deviation{deviation},

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/specs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/family/adoption"
 	"github.com/aftermath-e2e/aftermath/internal/family/bootstrap"
-	"github.com/aftermath-e2e/aftermath/internal/family/leak"
+	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/selftest/knownbad"
 )
 
@@ -110,13 +110,7 @@ func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
 }
 
 // checkSubjects runs the families' own checks of a config.
-func checkSubjects(cfg *config.Config) error {
-	return errors.Join(
-		adoption.CheckConfig(cfg),
-		bootstrap.Check(cfg),
-		leak.Check(cfg),
-	)
-}
+func checkSubjects(cfg *config.Config) error { return specs.Check(&harness.Suite{Config: cfg}) }
 
 func parseRequired(list string) ([]catalogue.ID, error) {
 	var ids []catalogue.ID

@@ -84,10 +84,10 @@ func TestTheSoundRunWaitsAsLongAsItsOwnKnownBadSubjects(t *testing.T) {
 }
 
 func TestAProofCountsOnlyForTheExpectedReason(t *testing.T) {
-	proof := Proof{Catch: Catch{Target: Target{Requirement: catalogue.LeakCleanStop}, Reason: config.MustPattern("^process etcd")}}
+	proof := Proof{Catch: Catch{Target: Target{Requirement: "leak.clean-stop"}, Reason: config.MustPattern("^process etcd")}}
 	run := func(status report.Status, description string) *report.Report {
 		finding := report.Finding{Item: residue.Item{Kind: residue.Process, Description: description}}
-		return &report.Report{Results: []report.Result{{Requirement: catalogue.LeakCleanStop, Status: status, Residue: []report.Finding{finding}}}}
+		return &report.Report{Results: []report.Result{{Requirement: "leak.clean-stop", Status: status, Residue: []report.Finding{finding}}}}
 	}
 	bad, sound := run(report.Failed, "etcd (pid 7)"), run(report.Passed, "")
 

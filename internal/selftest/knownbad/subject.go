@@ -1,10 +1,9 @@
-// Package knownbad shows that each requirement can fail: it holds the subjects
+// Package knownbad shows that each requirement can fail: it reads the subjects
 // on which they must, and judges the runs against them.
 package knownbad
 
 import (
 	"bytes"
-	"embed"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -16,13 +15,11 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/mutate"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/family"
 )
 
 // Variable names the subject that a run puts in place of the real one.
 const Variable = "AFTERMATH_KNOWN_BAD"
-
-//go:embed subjects
-var declarations embed.FS
 
 // Subject is a real release with a bug, a one-point mutant, or a corrected
 // subject for where today's upstream is itself the bad one.
@@ -77,13 +74,13 @@ type Catch struct {
 
 // All returns the declared subjects.
 func All() ([]Subject, error) {
-	files, err := fs.Glob(declarations, "subjects/*.yaml")
+	files, err := fs.Glob(family.Files, "*/known-bad.yaml")
 	if err != nil {
 		return nil, err
 	}
 	var all []Subject
 	for _, file := range files {
-		content, err := declarations.ReadFile(file)
+		content, err := family.Files.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
