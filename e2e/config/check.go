@@ -42,8 +42,8 @@ func (c checker) check(config *Config) {
 			c.reject(child("variables", name), "a variable's name has only letters, digits and underscores")
 		}
 	}
-	for name := range config.Intervals {
-		c.intervalName(name)
+	for name, interval := range config.Intervals {
+		c.interval(name, interval)
 	}
 	for i, deviation := range config.Deviations {
 		c.deviation(element("deviations", i), deviation)
@@ -86,8 +86,13 @@ func (c checker) adoption(adoption *Adoption) {
 // maxReplicas stops a slip of the finger from ordering hundreds of machines.
 const maxReplicas = 9
 
-func (c checker) intervalName(name string) {
+func (c checker) interval(name string, value Interval) {
 	key := child("intervals", name)
+	if value.Timeout <= 0 || value.Poll <= 0 {
+		c.reject(key, "the timeout (%s) and the poll (%s) must be positive", value.Timeout, value.Poll)
+	} else if value.Poll > value.Timeout {
+		c.reject(key, "the poll (%s) is longer than the timeout (%s); the order is [TIMEOUT, POLL]", value.Poll, value.Timeout)
+	}
 	family, interval, ok := strings.Cut(name, "/")
 	if !ok {
 		c.reject(key, "write it as %q, or with a family in place of %q", anyFamily+"/"+name, anyFamily)
@@ -175,7 +180,7 @@ func (c checker) stat(key string, path *string) fs.FileInfo {
 	case strings.ContainsAny(written, "~$"):
 		c.reject(key, "%s does not exist; ~ and $VARIABLES are not expanded in paths", *path)
 	default:
-		c.reject(key, "%s does not exist; paths are relative to the config file", *path)
+		c.reject(key, "%s does not exist; relative paths start from %s", *path, c.dir)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -50,8 +51,9 @@ func (c checker) bootstraps(bootstraps []Bootstrap) {
 		}
 		c.require(key, "name", "command", "stageLine")
 		c.subjectCommand(key, &bootstrap.Files, bootstrap.Command)
-		c.command(child(key, "recover"), bootstrap.Recover)
-		c.command(child(key, "ready"), bootstrap.Ready)
+		for _, later := range bootstrap.laterCommands() {
+			c.command(child(key, later.key), later.command)
+		}
 		c.allow(key, bootstrap.Allow)
 		if !bootstrap.StageLine.IsZero() && bootstrap.StageLine.NumSubexp() == 0 {
 			c.reject(child(key, "stageLine"), `the pattern needs a group for the stage's name, like ^stage (\S+)`)
@@ -70,7 +72,7 @@ func (c checker) name(key, name string, taken map[string]string) {
 		return
 	}
 	if first, ok := taken[name]; ok {
-		c.reject(key, "the name %.80q is already used on line %d", name, c.lines[first])
+		c.reject(key, "the name %.80q is already used by %s", name, first)
 		return
 	}
 	taken[name] = key
@@ -90,16 +92,37 @@ func (c checker) builtinAlone(key string, others ...string) {
 // subjectCommand checks a subject's folder, and that a program named relative
 // to it is there.
 func (c checker) subjectCommand(key string, files *string, command []string) {
-	haveFiles := c.folder(child(key, "files"), files)
-	key = child(key, "command")
-	if !c.command(key, command) || !strings.HasPrefix(command[0], "./") {
-		return
+	if c.folder(child(key, "files"), files) || *files == "" {
+		if mistake := missingProgram(*files, command); mistake != "" {
+			c.reject(child(key, "command"), "%s", mistake)
+		}
 	}
-	if *files == "" {
-		c.reject(key, "%.80q is not on the machine; set \"files\" to the folder that holds it", command[0])
-	} else if _, err := os.Lstat(filepath.Join(*files, command[0])); haveFiles && err != nil {
-		c.reject(key, "%.80q is not in %s; a command is a list with one argument in each entry", command[0], *files)
+	c.command(child(key, "command"), command)
+}
+
+// laterCommand runs after another command of its subject, which may make its
+// program. So a program that is missing is only a warning.
+type laterCommand struct {
+	key     string
+	command []string
+}
+
+func (b *Bootstrap) laterCommands() []laterCommand {
+	return []laterCommand{{"recover", b.Recover}, {"ready", b.Ready}}
+}
+
+// missingProgram says what is wrong if a command names a program in files that is not there.
+func missingProgram(files string, command []string) string {
+	if len(command) == 0 || !strings.HasPrefix(command[0], "./") {
+		return ""
 	}
+	if files == "" {
+		return fmt.Sprintf("%.80q is not on the machine; set \"files\" to the folder that holds it", command[0])
+	}
+	if _, err := os.Lstat(filepath.Join(files, command[0])); err != nil {
+		return fmt.Sprintf("%.80q is not in %s; put it there, and give one argument in each entry of the list", command[0], files)
+	}
+	return ""
 }
 
 func (c checker) allow(key string, rules []Allow) {

@@ -25,6 +25,9 @@ type Config struct {
 	// Intervals are keyed "default/NAME" or "FAMILY/NAME".
 	Intervals  map[string]Interval `json:"intervals,omitempty"`
 	Deviations []Deviation         `json:"deviations,omitempty"`
+
+	// places maps the warnings of a file to their "FILE:LINE: ".
+	places map[string]string
 }
 
 // Provider names where the cluster comes from.

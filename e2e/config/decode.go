@@ -21,13 +21,17 @@ func (s *source) checkFormatVersion(root *yaml.Node) {
 		if entry.name != key {
 			continue
 		}
-		version, ok := s.integer(resolve(entry.value), key)
-		switch {
-		case ok && version > FormatVersion:
-			s.rejectAt(entry.line, key, "version %d is newer than this release reads (%d); upgrade Aftermath", version, FormatVersion)
-		case ok && version != FormatVersion:
-			s.rejectAt(entry.line, key, "there is no version %d; use %d", version, FormatVersion)
+		if version, ok := s.integer(resolve(entry.value), key); ok {
+			s.checkVersion(entry.line, version)
 		}
+	}
+}
+
+func (s *source) checkVersion(line, version int) {
+	if version > FormatVersion {
+		s.rejectAt(line, "formatVersion", "version %d is newer than this release reads (%d); upgrade Aftermath", version, FormatVersion)
+	} else if version != FormatVersion {
+		s.rejectAt(line, "formatVersion", "there is no version %d; use %d", version, FormatVersion)
 	}
 }
 
@@ -72,15 +76,7 @@ func (s *source) decodeStruct(node *yaml.Node, key string, target reflect.Value)
 	if !isNull(node) && !s.expect(node, key, yaml.MappingNode, "keys with values") {
 		return
 	}
-	var names, required []string
-	for field := range target.Type().Fields() {
-		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
-		names = append(names, name)
-		if !optional {
-			required = append(required, name)
-		}
-	}
-
+	names, required := keysOf(target.Type())
 	misspelt := false
 	for _, entry := range s.entries(node, key) {
 		index := slices.Index(names, entry.name)
@@ -95,6 +91,21 @@ func (s *source) decodeStruct(node *yaml.Node, key string, target reflect.Value)
 	if !misspelt {
 		s.require(key, required...)
 	}
+}
+
+// keysOf lists a section's keys by the index of their fields. Fields that are no keys come last.
+func keysOf(section reflect.Type) (names, required []string) {
+	for field := range section.Fields() {
+		name, _, optional := strings.Cut(field.Tag.Get("json"), ",")
+		if name == "" {
+			break
+		}
+		names = append(names, name)
+		if !optional {
+			required = append(required, name)
+		}
+	}
+	return names, required
 }
 
 // require rejects a section that lacks one of the keys.
@@ -171,8 +182,5 @@ func (s *source) decodeInterval(node *yaml.Node, key string, target *Interval) {
 			s.reject(key, "%.80q is not a positive duration with a unit, like 30s or 100ms", item.Value)
 			return
 		}
-	}
-	if target.Poll > target.Timeout {
-		s.reject(key, "the poll (%s) is longer than the timeout (%s); the order is [TIMEOUT, POLL]", target.Poll, target.Timeout)
 	}
 }

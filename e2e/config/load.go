@@ -62,6 +62,12 @@ func Parse(name string, content []byte, dir string, further ...func(*Config) err
 			return nil, err
 		}
 	}
+	for _, doubt := range config.doubts(source) {
+		if config.places == nil {
+			config.places = map[string]string{}
+		}
+		config.places[doubt.text] = source.place(doubt.line)
+	}
 	return config, nil
 }
 

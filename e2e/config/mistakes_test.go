@@ -54,7 +54,7 @@ var mistakes = []struct{ content, want string }{
 	{"intervals: {default/wait-pod: [1s]}", `expected [TIMEOUT, POLL]`},
 	{"launchers: []", `launchers: the list is empty`},
 	{"launchers:\n- name: a", `a.yaml:3: launchers[0]: the key "command" is missing`},
-	{"launchers:\n- builtin: envtest\n- builtin: envtest", `a.yaml:4: launchers[1]: the name "envtest" is already used on line 3`},
+	{"launchers:\n- builtin: envtest\n- builtin: envtest", `a.yaml:4: launchers[1]: the name "envtest" is already used by launchers[0]`},
 	{"launchers:\n- {builtin: envtest, command: [x]}", `launchers[0].command: a built-in subject takes no key`},
 	{"launchers:\n- {name: ../a, command: [x], readyLine: x}", `the name "../a" must be`},
 	{"launchers:\n- {name: a, command: [x], readyLine: (}", `launchers[0].readyLine: error parsing regexp`},

@@ -75,12 +75,7 @@ func generateSchema(t *testing.T) *jsonschema.Schema {
 		if name != "" {
 			section = schema.Definitions[name]
 		}
-		section.Required = nil
-		for field := range goType.Fields() {
-			if key, _, optional := strings.Cut(field.Tag.Get("json"), ","); !optional {
-				section.Required = append(section.Required, key)
-			}
-		}
+		_, section.Required = keysOf(goType)
 	}
 
 	schema.Properties.Value("formatVersion").Const = FormatVersion

@@ -14,7 +14,8 @@ import (
 const maxProblems = 20
 
 // source knows on which line each key of a file is, and collects the file's
-// mistakes. A key is written like "launchers[0].command".
+// mistakes. A key is written like "launchers[0].command". A config made in Go
+// has no name, and its keys are on line 0.
 type source struct {
 	name     string
 	lines    map[string]int
@@ -72,12 +73,19 @@ func (s *source) err() error {
 	var errs []error
 	for i, p := range s.problems {
 		if i == maxProblems {
-			errs = append(errs, fmt.Errorf("%s: and %d more mistakes", s.name, len(s.problems)-i))
+			errs = append(errs, fmt.Errorf("%s: and %d more mistakes", cmp.Or(s.name, "the config"), len(s.problems)-i))
 			break
 		}
-		errs = append(errs, fmt.Errorf("%s:%d: %s", s.name, p.line, p.text))
+		errs = append(errs, errors.New(s.place(p.line)+p.text))
 	}
 	return errors.Join(errs...)
+}
+
+func (s *source) place(line int) string {
+	if line == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d: ", s.name, line)
 }
 
 // suggest names the choice that was probably meant, or else all of them.
