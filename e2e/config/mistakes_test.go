@@ -25,7 +25,8 @@ var mistakes = []struct{ content, want string }{
 	{"variables: {A B: x}", `variables.A B: a variable's name`},
 	{"variables: {A: }", `variables.A: expected text, found no value`},
 	{"---\nprovider: kind", `a.yaml:2: a second YAML document`},
-	{"kind:\n\timage: x", `a.yaml: yaml: line 3:`},
+	{"kind:\n\timage: x", `a.yaml:3: not valid YAML: the line has a tab`},
+	{"provider:\u00a0kind\nkind: {}", `a.yaml:2: not valid YAML: the line has a tab or a no-break space`},
 	{"kind: build", `a.yaml:2: kind: expected keys with values, found "build"`},
 	{"kind: {image: 1.30}", `kind.image: expected text, found 1.30; put it in quotes`},
 	{"kind: {image: \"caf\xe9\"}", `UTF-8`},
@@ -99,5 +100,49 @@ func TestWholeFilesAreRefused(t *testing.T) {
 	} {
 		_, err := config.Parse("a.yaml", []byte(file.content), ".")
 		NewWithT(t).Expect(err).To(MatchError(file.want))
+	}
+}
+
+func TestAMistakeIsNamedOnItsOwnLine(t *testing.T) {
+	const valid = `formatVersion: 1
+launchers:
+- &first
+  name: a
+  command: [x,
+    y]
+  readyLine: "up"
+  allow:
+  - kind: file
+    reason: |
+      one
+      two
+    match: 'x'
+- <<: *first
+  name: "b"
+kind:
+  image: 'build'
+`
+	for _, mistake := range []struct {
+		line int
+		text string
+	}{
+		{1, `formatVersion: "1`}, {1, "formatVersion: [1"}, {1, "formatVersion: 1: 2"},
+		{4, "\tname: a"}, {4, `  name: "a`}, {4, "  name: 'a"}, {4, "  name: {a"}, {4, "  name: @a"},
+		{6, "    y"}, {6, "    y]]"}, {6, "    {y: z}]"},
+		{7, ` readyLine: up`}, {7, `    readyLine: up`}, {7, `  readyLine: "\d"`}, {7, "  readyLine up"}, {7, "  readyLine: *up"}, {7, "  readyLine: [a-z]+"},
+		{7, "  readyLine:"}, {7, "  readyLine: caf\x01"},
+		{10, "\treason: x"}, {12, "\ttwo"}, {12, "     two"},
+		{13, "   match: x"}, {13, "    match: ("}, {13, "  match: x"},
+		{14, "- <<: *second"}, {14, " - <<: *first"}, {14, "- <<: first"}, {15, "  nam: b"}, {15, "   name: b"},
+		{17, "  image: 'build"}, {17, "  image: [build"},
+	} {
+		lines := strings.Split(valid, "\n")
+		lines[mistake.line-1] = mistake.text
+		for _, content := range []string{strings.Join(lines, "\n"), "\ufeff" + strings.Join(lines, "\r\n")} {
+			_, err := config.Parse("a.yaml", []byte(content), ".")
+			if want := fmt.Sprintf("a.yaml:%d: ", mistake.line); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%q on line %d gave: %v", mistake.text, mistake.line, err)
+			}
+		}
 	}
 }

@@ -15,7 +15,7 @@ const maxProblems = 20
 
 // source knows on which line each key of a file is, and collects the file's
 // mistakes. A key is written like "launchers[0].command". A config made in Go
-// has no name, and its keys are on line 0.
+// has no name and no lines.
 type source struct {
 	name     string
 	lines    map[string]int
@@ -82,7 +82,7 @@ func (s *source) err() error {
 }
 
 func (s *source) place(line int) string {
-	if line == 0 {
+	if s.name == "" {
 		return ""
 	}
 	return fmt.Sprintf("%s:%d: ", s.name, line)
