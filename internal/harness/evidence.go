@@ -25,6 +25,8 @@ var unsafeInFileName = regexp.MustCompile(`^\.|[^\w.-]+`)
 
 // Save keeps a file of evidence, without its secrets.
 func (t *Trial) Save(name string, content []byte) {
+	// Cutting first could part a secret from its name.
+	content = redact.Bytes(content)
 	if extra := len(content) - maxEvidence; extra > 0 {
 		gap := fmt.Appendf(nil, "\n[%d bytes left out]\n", extra)
 		content = slices.Concat(content[:maxEvidence/2], gap, content[len(content)-maxEvidence/2:])
@@ -33,7 +35,7 @@ func (t *Trial) Save(name string, content []byte) {
 	target := filepath.Join(t.suite.Artifacts, relative)
 	err := os.MkdirAll(filepath.Dir(target), 0o755)
 	if err == nil {
-		err = os.WriteFile(target, redact.Bytes(content), 0o644)
+		err = os.WriteFile(target, content, 0o644)
 	}
 	if err != nil {
 		t.settle(report.Error, "saving evidence: "+err.Error())

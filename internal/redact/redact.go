@@ -4,42 +4,12 @@ package redact
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 )
 
-const (
-	mark = "[redacted]"
-	// maxLine bounds one line of a report.
-	maxLine = 2000
-)
-
-var secrets = []struct {
-	pattern     *regexp.Regexp
-	replacement string
-}{
-	// A key that was cut off has no end line, so its body is matched by its alphabet.
-	{regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.*?)-----END [A-Z ]*-----|[A-Za-z0-9+/=\s\\]*)`), mark},
-	{regexp.MustCompile(`(?:[A-Za-z0-9+/=]+\s+)*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----`), mark},
-	// PEM in base64, as kubeconfigs and Secrets hold it.
-	{regexp.MustCompile(`LS0tLS1CRUdJTi[A-Za-z0-9+/=]*`), mark},
-	{regexp.MustCompile(`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`), mark},
-	// A bootstrap token. Its first half is a public ID.
-	{regexp.MustCompile(`\b([a-z0-9]{6}\.)[a-z0-9]{16}\b`), "${1}" + mark},
-	{regexp.MustCompile(`(?i)\b(bearer )[\w.~+/=-]{8,}`), "${1}" + mark},
-	{regexp.MustCompile(`(://[^/\s:@]+:)[^/\s@]+@`), "${1}" + mark + "@"},
-	{regexp.MustCompile(`(?i)((?:^|\s)--?[\w-]*(?:token|password|certificate-key)[ =])[^\s"\\-][^\s"\\]*`), "${1}" + mark},
-	{regexp.MustCompile(`(?i)((?:token|password|passwd|(?:token|client)[-_]?secret|(?:api|access|secret|certificate)[-_]?key|key-data)\\?"?(?:=|: ?)\\?["']?)[\w+/][^\s"'\\,]*`), "${1}" + mark},
-}
-
-// Bytes replaces what looks like a private key, a token or a password.
-func Bytes(content []byte) []byte {
-	for _, secret := range secrets {
-		content = secret.pattern.ReplaceAll(content, []byte(secret.replacement))
-	}
-	return content
-}
+// maxLine bounds one line of a report.
+const maxLine = 2000
 
 // Text is Bytes for a message. It also escapes all control characters but line
 // ends and tabs, mends invalid UTF-8, and shortens long lines.

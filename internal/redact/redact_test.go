@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"unicode"
@@ -24,8 +25,52 @@ func TestSecretsAreRemoved(t *testing.T) {
 		`{"password": "` + secret + `"}`,
 		"AWS_SECRET_ACCESS_KEY=" + secret,
 		"https://user:" + secret + "@example.com/",
+		"redis://:p@" + secret + "@example.com/",
+		"DB_PASSWORD='!two words " + secret + "' ./start.sh",
+		`DB_PASSWORD="a\"b ` + secret + `"`,
+		`msg="ran DB_PASSWORD=\"a ` + secret + `\""`,
+		"password = " + secret,
+		"password=a,b\\c&" + secret,
+		"export MY_SECRET=" + secret,
+		"got MY_SECRET: " + secret,
+		"data:\n  secret: " + secret,
+		"Authorization: Basic " + secret + "==",
+		"map[Authorization:[Basic " + secret + "]]",
+		"curl -sS -u admin:" + secret + " localhost",
+		"login --password '$a " + secret + "'",
+		"login\x00--secret\x00" + secret,
+		`ran ["login" "--token" "` + secret + `"]`,
+		`ran ['login', '--api-key', '` + secret + `']`,
+		"args:\n- --token\n- " + secret,
+		"env:\n- name: DB_PASSWORD\n  value: " + secret,
+		`{"args":["--token","` + secret + `"]}` + "\n{}",
 	} {
-		NewWithT(t).Expect(Text(text)).To(And(Not(ContainSubstring(secret)), ContainSubstring(mark)), text)
+		got := Text(text)
+		NewWithT(t).Expect(got).To(And(Not(ContainSubstring(secret)), ContainSubstring(mark)), text)
+
+		encoded, err := json.Marshal(map[string]string{"output": text})
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		var decoded map[string]string
+		NewWithT(t).Expect(json.Unmarshal(Bytes(encoded), &decoded)).To(Succeed(), text)
+		NewWithT(t).Expect(Text(decoded["output"])).To(Equal(got))
+		NewWithT(t).Expect(decoded["output"]).NotTo(ContainSubstring(secret))
+	}
+}
+
+func TestOnlyTheSecretIsRemoved(t *testing.T) {
+	for text, want := range map[string]string{
+		`A_PASSWORD='a b' B_TOKEN="c" run --token d --v 2`:                        `A_PASSWORD='*' B_TOKEN="*" run --token * --v 2`,
+		"https://me:a@example.com/x":                                              "https://me:*@example.com/x",
+		"[\n  \"--token\",\n  \"a b\",\n  \"--v\"\n]":                             "[\n  \"--token\",\n  \"*\",\n  \"--v\"\n]",
+		`["curl", "-u", "me:a", "--no-token", "--v"]`:                             `["curl", "-u", "*", "--no-token", "--v"]`,
+		`["password=", "x", "token", "y"]`:                                        `["password=", "x", "token", "y"]`,
+		`{"password": 1234, "useToken": false, "token": ""}`:                      `{"password": "*", "useToken": false, "token": ""}`,
+		`{"secret": {"secretName": "a"}, "pid": 7}`:                               `{"secret": {"secretName": "a"}, "pid": 7}`,
+		`[{"name": "MY_SECRET", "value": "a"}, {"value": "b"}]`:                   `[{"name": "MY_SECRET", "value": "*"}, {"value": "b"}]`,
+		`{"Authorization": ["Basic YTpi"]}`:                                       `{"Authorization": ["*"]}`,
+		`["-----BEGIN PRIVATE KEY-----", "AA", "-----END PRIVATE KEY-----", "b"]`: `["*", "*", "*", "b"]`,
+	} {
+		NewWithT(t).Expect(string(Bytes([]byte(text)))).To(Equal(strings.ReplaceAll(want, "*", mark)))
 	}
 }
 
@@ -34,6 +79,13 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 		"etcd (pid 74) --data-dir=/tmp/k8s_test_framework_1043519578 --key-file=/tmp/a.key",
 		"/var/lib/kubelet/pods/1/volumes/kubernetes.io~secret/token",
 		`"automountServiceAccountToken":`,
+		"open /var/run/secrets/kubernetes.io/serviceaccount/ca.crt: no such file",
+		"rmdir /var/lib/kubelet/pods/1/volumes/kubernetes.io~secret: device or resource busy",
+		"Secret name is not owned",
+		"failed to get secret: not found",
+		"basic authentication failed",
+		"--token-file=/etc/token --token-ttl 1h --skip-token --v=2 secretName: mine",
+		"automountServiceAccountToken: false",
 		"größe\tok",
 	} {
 		NewWithT(t).Expect(Line(text)).To(Equal(text))
