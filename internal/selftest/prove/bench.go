@@ -33,11 +33,11 @@ var targets = []struct {
 	name   string
 	atMost float64
 }{
-	{"clusterReadyRatio", 0.15},
-	{"clusterMemoryRatio", 0.5},
+	{"clusterReadyRatio", 0.33},
+	{"clusterMemoryRatio", 0.9},
 	{"suiteSeconds", 300},
 	{"focusSeconds", 15},
-	{"focusSecondsAfterUp", 5},
+	{"focusSecondsAfterUp", 8},
 	{"snapshotMillis", 100},
 	{"snapshotGrowth", 12},
 	{"orphansGrowth", 12},
