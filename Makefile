@@ -27,7 +27,7 @@ GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 
 .DEFAULT_GOAL := help
-.PHONY: help build tools image e2e test lint vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
+.PHONY: help build tools image forget-reports e2e test lint vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -48,7 +48,11 @@ image: ## Write the suite's container image to bin/image.tar (IMAGE, IMAGE_ARCH,
 	@go build -ldflags='-s -w' -o bin/image ./internal/cmd/image
 	@bin/image -suite bin/linux-$(IMAGE_ARCH)/aftermath -arch $(IMAGE_ARCH) -node-archs '$(NODE_ARCHS)' -name '$(IMAGE)' -output bin/image.tar
 
-e2e: build ## Set a cluster up and run every spec not labelled Slow
+# The build may fail or be interrupted. A run that is under way has no reports yet.
+forget-reports:
+	@rm -f -- "$${ARTIFACTS:-artifacts}"/report.json "$${ARTIFACTS:-artifacts}"/report.html "$${ARTIFACTS:-artifacts}"/junit_aftermath.xml
+
+e2e: forget-reports build ## Set a cluster up and run every spec not labelled Slow
 	@$(RUN) bin/aftermath run --focus "$$GINKGO_FOCUS" --skip "$$GINKGO_SKIP" --label-filter "$$GINKGO_LABEL_FILTER" \
 		--procs "$$GINKGO_NODES" --timeout "$$GINKGO_TIMEOUT" -- $(GINKGO_ARGS)
 

@@ -19,7 +19,7 @@ const ginkgoPackage = "github.com/onsi/ginkgo/v2"
 // Options adapts the suite. The zero value runs it as "make e2e" does.
 type Options struct {
 	// Config replaces the file that E2E_CONF_FILE names. Start from config.Default,
-	// config.Load or config.Parse.
+	// config.Load or config.Parse. It is checked as a file is, and is not changed.
 	Config *config.Config
 	// Provider replaces the one that the config names.
 	Provider proxy.Provider
@@ -43,11 +43,7 @@ func Run(t *testing.T, options Options) {
 		}
 		t.Skip(`this starts a cluster: run "make e2e", or "go tool ginkgo" on this package`)
 	}
-	settings, err := suite.SettingsFromEnvironment()
-	if err != nil {
-		suite.Refuse(t, err)
-		return
-	}
+	settings := suite.SettingsFromEnvironment()
 	settings.Dir = options.Dir
 	suite.Run(t, settings, suite.Extensions{Config: options.Config, Provider: options.Provider, Specs: options.Specs})
 }

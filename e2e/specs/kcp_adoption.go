@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/adoption"
@@ -34,7 +33,7 @@ func declareKCPAdoption(s *harness.Suite) {
 		return adoption.Configured(ctx, s, t)
 	}}
 	if s.Config.Adoption.Kubeconfig == "" {
-		f.template.BuiltIn = s.Config.Provider != config.ProviderExisting
+		f.template.BuiltIn = !s.BorrowedCluster
 		f.template.Needs = []proxy.Capability{proxy.ClusterAPI}
 		if s.Config.Adoption.Template == "" {
 			f.template.Needs = append(f.template.Needs, proxy.InMemoryMachines)

@@ -22,10 +22,15 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
-// Suite is what the specs of one process share. Only Config is needed to
-// declare them; the rest must be set before the first one runs.
+// Suite is what the specs of one process share. Config and BorrowedCluster are
+// needed to declare them; the rest must be set before the first one runs.
 type Suite struct {
-	Config   *config.Config
+	Config *config.Config
+	// BorrowedCluster means that the cluster's nodes and controllers are the user's.
+	BorrowedCluster bool
+	// ListOnly collects the cases, and declares nothing to Ginkgo.
+	ListOnly bool
+
 	Programs *programs.Store
 	// Cluster is called once for each spec.
 	Cluster func() proxy.Cluster
@@ -111,12 +116,14 @@ func (s *Suite) ReadData(path string) ([]byte, error) {
 func (s *Suite) Requirement(c Case, body func(ctx context.Context, t *Trial)) {
 	ginkgo.GinkgoHelper()
 	// A node lent by the user's cluster may be running other specs' pods.
-	c.Serial = c.Serial || (s.Config.Provider == config.ProviderExisting && slices.Contains(c.Needs, proxy.OwnNode))
+	c.Serial = c.Serial || (s.BorrowedCluster && slices.Contains(c.Needs, proxy.OwnNode))
 	if slices.ContainsFunc(s.cases, func(other Case) bool { return other.Title() == c.Title() }) {
 		// Results are kept by title, so a pass could overwrite a failure.
 		panic(c.Title() + " is declared twice; give each subject and case its own name")
 	}
-	s.cases = append(s.cases, c)
+	if s.cases = append(s.cases, c); s.ListOnly {
+		return
+	}
 
 	ginkgo.Describe(c.Title(), append(c.decorators(), func() {
 		var trial *Trial
@@ -149,13 +156,13 @@ func (s *Suite) Requirement(c Case, body func(ctx context.Context, t *Trial)) {
 	})...)
 }
 
-func (c Case) decorators() []any {
+// Labels are those of the spec.
+func (c Case) Labels() []string {
 	requirement, ok := catalogue.Find(c.ID)
 	if !ok {
 		panic(fmt.Sprintf("%s is not in the catalogue", c.ID))
 	}
-	// The e2e framework's labels are also part of the name, so --focus sees them.
-	decorators := []any{framework.WithLabel(string(requirement.Family)), framework.WithLabel(string(requirement.Level))}
+	labels := []string{string(requirement.Family), string(requirement.Level)}
 	for _, label := range []struct {
 		applies bool
 		name    string
@@ -167,8 +174,16 @@ func (c Case) decorators() []any {
 		{c.Disruptive, "Disruptive"},
 	} {
 		if label.applies {
-			decorators = append(decorators, framework.WithLabel(label.name))
+			labels = append(labels, label.name)
 		}
+	}
+	return labels
+}
+
+func (c Case) decorators() (decorators []any) {
+	// The e2e framework's labels are also part of the name, so --focus sees them.
+	for _, label := range c.Labels() {
+		decorators = append(decorators, framework.WithLabel(label))
 	}
 	// Ginkgo shuffles only among equal priorities. A serial case keeps its place at the end.
 	if settings, _ := ginkgo.GinkgoConfiguration(); !c.Slow && (c.Serial || !settings.RandomizeAllSpecs) {

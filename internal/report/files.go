@@ -66,6 +66,9 @@ func WriteJUnit(w io.Writer, r *Report) error {
 		add(Title(result.Requirement, result.Subject, result.Case), string(result.Requirement),
 			result.Status, result.Seconds, result.Reason, Describe(result, "."))
 	}
+	for _, spec := range r.OtherSpecs {
+		add(spec.Name, "other", spec.Status, spec.Seconds, spec.Reason, spec.Reason)
+	}
 	for _, id := range r.Unmet {
 		add(id+" is required", "suite", Failed, 0, "required, and not passed", "")
 	}

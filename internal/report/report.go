@@ -23,6 +23,10 @@ type Report struct {
 	Cluster       Cluster   `json:"cluster"`
 	// KnownBad names the subject that a known-bad run put in place of the real one.
 	KnownBad string `json:"knownBad,omitempty"`
+	// Binaries is the config's folder of builds to test.
+	Binaries string `json:"binaries,omitempty"`
+	// Warnings say where the config or the selection may not do what was meant.
+	Warnings []string `json:"warnings,omitempty"`
 	// Problems are failures of the run itself, outside any requirement.
 	Problems []string `json:"problems,omitempty"`
 	// Unmet lists the required IDs that did not pass.
@@ -31,6 +35,15 @@ type Report struct {
 	Results         []Result    `json:"results"`
 	StaleDeviations []Deviation `json:"staleDeviations,omitempty"`
 	Programs        []Program   `json:"programs"`
+	OtherSpecs      []OtherSpec `json:"otherSpecs,omitempty"`
+}
+
+// OtherSpec is a spec of an embedding suite's own. It has no part in the verdict.
+type OtherSpec struct {
+	Name    string  `json:"name"`
+	Status  Status  `json:"status"`
+	Reason  string  `json:"reason,omitempty"`
+	Seconds float64 `json:"seconds"`
 }
 
 // Verdict sums up results.

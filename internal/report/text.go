@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -43,12 +44,12 @@ func Describe(result Result, artifacts string) string {
 		requirement, _ := catalogue.Find(result.Requirement)
 		// A later error, such as one in cleaning up, must not come between the lead and its list.
 		lead, later, hasLater := strings.Cut(result.Reason, "\nAlso: ")
-		fmt.Fprintf(&out, "%s\n%s:\n\n%s", requirement.Promise, capitalised(lead), listResidue(result.Residue))
+		fmt.Fprintf(&out, "%s\n%s:\n\n%s", requirement.Promise, Capitalised(lead), listResidue(result.Residue))
 		if hasLater {
 			fmt.Fprintf(&out, "\nAlso: %s\n", later)
 		}
 	case Error:
-		fmt.Fprintf(&out, "The suite could not judge this; the subject is not blamed.\n%s\n", capitalised(result.Reason))
+		fmt.Fprintf(&out, "The suite could not judge this; the subject is not blamed.\n%s\n", Capitalised(result.Reason))
 	default:
 		return out.String() + result.Reason
 	}
@@ -84,12 +85,29 @@ func listResidue(findings []Finding) string {
 	return out.String()
 }
 
-func capitalised(text string) string {
+// Capitalised capitalises a plain first word, and leaves a name or a key as it is.
+func Capitalised(text string) string {
 	first, _, _ := strings.Cut(text, " ")
 	if first == "" || strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") != "" {
 		return text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// origins tells the user's builds from the pinned Kubernetes programs that the run used too.
+func (r *Report) origins() string {
+	if r.Binaries == "" {
+		return ""
+	}
+	var supplied, pinned []string
+	for _, program := range r.Programs {
+		if filepath.Dir(program.Origin) == filepath.Clean(r.Binaries) {
+			supplied = addOnce(supplied, program.Name+" "+program.Version)
+		} else if program.SHA256 != "" && (strings.HasPrefix(program.Name, "kube") || program.Name == "etcd" || program.Name == "containerd") {
+			pinned = addOnce(pinned, program.Name)
+		}
+	}
+	return fmt.Sprintf("; from %s: %s; pinned: %s", r.Binaries, cmp.Or(strings.Join(supplied, ", "), "nothing"), cmp.Or(strings.Join(pinned, ", "), "nothing"))
 }
 
 // Summary closes a run: what went wrong, the counts and the verdict.
@@ -112,6 +130,12 @@ func (r *Report) Summary(artifacts string) string {
 	for _, stale := range r.StaleDeviations {
 		fmt.Fprintf(&out, "Stale      the deviation %q of %s no longer occurs\n", stale.Match, stale.Requirement)
 	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(&out, "Warning    %s\n", warning)
+	}
+	for _, spec := range r.OtherSpecs {
+		fmt.Fprintf(&out, "Your spec  %s: %s\n", spec.Name, spec.Status)
+	}
 
 	if r.Count(Passed, Failed, Deviated) > 0 {
 		out.WriteString("\n")
@@ -124,7 +148,7 @@ func (r *Report) Summary(artifacts string) string {
 			_, _ = fmt.Fprintf(table, "  %s\t%s\t%s\n", family.Name, family.Verdict, judged)
 		}
 		_ = table.Flush()
-	} else if len(r.Problems) == 0 {
+	} else if len(r.Problems) == 0 && r.NothingJudged() {
 		out.WriteString("\nNothing was judged, so the run fails: a skip is not a pass.\n")
 	}
 	for _, problem := range r.Problems {
@@ -135,6 +159,6 @@ func (r *Report) Summary(artifacts string) string {
 	}
 	fmt.Fprintf(&out, "\n%d passed, %d failed, %d skipped\n", r.Count(Passed), r.Count(Failed), r.Count(Skipped))
 	fmt.Fprintf(&out, "%d known deviations, %d errors, %d not run\n", r.Count(Deviated), r.Count(Error), r.Count(NotRun))
-	fmt.Fprintf(&out, "Verdict: %s (%s, %.0f s). Report: %s\n", r.Verdict, r.Provider, r.Seconds, filepath.Join(artifacts, HTMLFile))
+	fmt.Fprintf(&out, "Verdict: %s (%s, %.0f s%s). Report: %s\n", r.Verdict, r.Provider, r.Seconds, r.origins(), filepath.Join(artifacts, HTMLFile))
 	return out.String()
 }

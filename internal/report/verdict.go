@@ -37,7 +37,7 @@ func (r *Report) Conclude(records []Record, configured []Deviation, required []c
 	r.Unmet = nil
 	for _, id := range required {
 		if !r.passed(id) {
-			r.Unmet = append(r.Unmet, string(id))
+			r.Unmet = addOnce(r.Unmet, string(id))
 		}
 	}
 	r.StaleDeviations = r.staleDeviations(records, configured)
@@ -59,7 +59,7 @@ func (r *Report) ExitCode() int {
 	switch {
 	case r.Count(Failed) > 0:
 		return ExitFailed
-	case r.Count(Passed, Deviated) == 0:
+	case r.NothingJudged():
 		return ExitNotJudged
 	case len(r.Unmet) > 0:
 		return ExitFailed
@@ -68,6 +68,15 @@ func (r *Report) ExitCode() int {
 	default:
 		return ExitPassed
 	}
+}
+
+// NothingJudged reports a run with nothing to show. An embedder's specs count only
+// if they alone were selected, so that they cannot hide skipped requirements.
+func (r *Report) NothingJudged() bool {
+	if r.Count(NotRun) == len(r.Results) {
+		return !slices.ContainsFunc(r.OtherSpecs, func(spec OtherSpec) bool { return spec.Status != Skipped })
+	}
+	return r.Count(Passed, Failed, Deviated) == 0
 }
 
 func (r Result) judged() bool {
@@ -91,7 +100,9 @@ func (r *Report) passed(id catalogue.ID) bool {
 	return len(results) > 0 && !slices.ContainsFunc(results, func(result Result) bool { return result.Status != Passed })
 }
 
+// verdictOn rests on the core requirements, or on all if none is core.
 func (r *Report) verdictOn(requirements []catalogue.Requirement) Verdict {
+	hasCore := slices.ContainsFunc(requirements, func(requirement catalogue.Requirement) bool { return requirement.Level == catalogue.Core })
 	verdict := Conformant
 	if len(r.Problems) > 0 {
 		verdict = Partial
@@ -100,7 +111,7 @@ func (r *Report) verdictOn(requirements []catalogue.Requirement) Verdict {
 		if slices.ContainsFunc(r.resultsOf(requirement.ID), func(result Result) bool { return result.Status == Error }) {
 			verdict = Partial
 		}
-		if requirement.Level != catalogue.Core || r.passed(requirement.ID) {
+		if (hasCore && requirement.Level != catalogue.Core) || r.passed(requirement.ID) {
 			continue
 		}
 		if slices.ContainsFunc(r.resultsOf(requirement.ID), func(result Result) bool {

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/xml"
+	"path/filepath"
 	"testing"
 
 	"github.com/onsi/ginkgo/v2/reporters"
@@ -96,4 +97,23 @@ func TestJUnitKeepsHostileTextAsTextAndCountsNoDeviationAsPassed(t *testing.T) {
 	g.Expect(xml.Unmarshal(written.Bytes(), &read)).To(Succeed())
 	g.Expect(read.TestSuites[0].TestCases).To(HaveExactElements(
 		HaveField("Skipped.Message", HavePrefix("deviation")), HaveField("Failure.Message", HavePrefix("]]></failure><x>"))))
+}
+
+func TestAFamilyWithNoCoreRequirementIsJudgedOnAllOfThem(t *testing.T) {
+	family := []catalogue.Requirement{{ID: "new.one", Level: catalogue.Extended}, {ID: "new.two", Level: catalogue.Extended}}
+	for statuses, want := range map[[2]Status]Verdict{
+		{NotRun, NotRun}: Partial, {Passed, Skipped}: Partial, {Passed, Passed}: Conformant,
+		{NotRun, Failed}: Nonconformant, {Passed, Deviated}: Nonconformant,
+	} {
+		r := Report{Results: []Result{{Requirement: "new.one", Status: statuses[0]}, {Requirement: "new.two", Status: statuses[1]}}}
+		NewWithT(t).Expect(r.verdictOn(family)).To(Equal(want), "%v", statuses)
+	}
+}
+
+func TestTheVerdictLineSaysWhichProgramsWereTheUsers(t *testing.T) {
+	r := Report{Binaries: "builds", Programs: []Program{
+		{Name: "etcd", Version: "v3.7.0", Origin: filepath.Join("builds", "etcd"), SHA256: "1"},
+		{Name: "kubelet", Version: "v1.36.3", Origin: "built from k8s.io/kubernetes/cmd/kubelet", SHA256: "2"},
+	}}
+	NewWithT(t).Expect(r.Summary(".")).To(MatchRegexp(`Verdict: .*from builds: etcd v3.7.0; pinned: kubelet\)`))
 }

@@ -20,4 +20,4 @@ func (*provider) Name() string { return "embedded" }
 
 func (*provider) Images() []string { return nil }
 
-func (*provider) PullsWorkloadImages() bool { return false }
+func (*provider) Traits() provision.Traits { return provision.Traits{Vanishes: true} }

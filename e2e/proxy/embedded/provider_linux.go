@@ -180,11 +180,8 @@ func (p *provider) saveLogs(ctx context.Context) error {
 		content, err := io.ReadAll(io.NewSectionReader(p.ownLog, 0, 1<<20))
 		logs, failures = append(logs, supervisor.Log{Name: "supervisor.log", Content: content}), append(failures, err)
 	}
-	dir := filepath.Join(p.options.Artifacts, "cluster", "embedded")
-	failures = append(failures, os.RemoveAll(dir))
 	for _, log := range logs {
-		path := filepath.Join(dir, log.Name)
-		failures = append(failures, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, redact.Bytes(log.Content), 0o644))
+		failures = append(failures, p.options.SaveLog(filepath.Join("embedded", log.Name), log.Content))
 	}
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("saving the cluster's logs: %w", err)

@@ -114,7 +114,9 @@ func (p *provider) Down(ctx context.Context) error {
 
 func (p *provider) Images() []string { return cluster.Images(p.options.Config.Existing) }
 
-func (p *provider) PullsWorkloadImages() bool { return true }
+func (p *provider) Traits() provision.Traits {
+	return provision.Traits{Borrowed: true, PullsWorkloadImages: true}
+}
 
 // announce says which cluster is about to be changed.
 func (p *provider) announce(ctx context.Context) (*target.Target, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // buildImage is the value of kind.image that asks for an image made here.
@@ -32,7 +33,9 @@ func (p *provider) Images() []string {
 	return []string{p.image()}
 }
 
-func (p *provider) PullsWorkloadImages() bool { return !p.buildsImage() }
+func (p *provider) Traits() provision.Traits {
+	return provision.Traits{PullsWorkloadImages: !p.buildsImage()}
+}
 
 // settings gets the node image into the engine, and describes the cluster that
 // the config asks for.

@@ -54,9 +54,9 @@ func (p *provider) Check(ctx context.Context) error {
 		return fmt.Errorf("the node image %s has Kubernetes programs of its own, so those in kubernetes.binaries would not be tested; set kind.image to %q",
 			p.image(), buildImage)
 	}
-	patience := candidatePatience
-	if p.options.Config.Provider == config.ProviderKind {
-		patience = enginePatience
+	patience := enginePatience
+	if p.options.Config.Provider == config.ProviderAuto {
+		patience = candidatePatience
 	}
 	if _, err := askEngine(ctx, patience); err != nil {
 		return err

@@ -53,7 +53,7 @@ func TestBinariesAreNeverIgnored(t *testing.T) {
 	cfg := config.Default()
 	cfg.Kubernetes.Binaries = "/builds"
 	p := withFakeDocker(t, cfg, `echo '{"OSType": "linux"}'`)
-	if len(p.Images()) > 0 || p.PullsWorkloadImages() {
+	if len(p.Images()) > 0 || p.Traits().PullsWorkloadImages {
 		t.Errorf("with binaries and no image, it would pull %v", p.Images())
 	}
 	cfg.Kind.Image = nodeimage.Published

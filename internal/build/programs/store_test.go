@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -101,4 +102,15 @@ func TestTheUsersBinariesAreChecked(t *testing.T) {
 		g.Expect(os.WriteFile(filepath.Join(folder, "kubelet"), []byte("#!/bin/sh\n"+script), 0o755)).To(Succeed())
 		g.Expect(store.CheckBinaries(t.Context())).To(want)
 	}
+}
+
+func TestAFolderWithNoKubeletSaysThatThePinnedOneIsUsed(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("a Linux program's version can be asked only on Linux")
+	}
+	g, folder := NewWithT(t), t.TempDir()
+	g.Expect(os.WriteFile(filepath.Join(folder, "etcd"), []byte("#!/bin/sh\necho 3.7.0"), 0o755)).To(Succeed())
+	var said strings.Builder
+	g.Expect(tempStore(t, Options{Binaries: folder, Progress: &said}).CheckBinaries(t.Context())).To(Succeed())
+	g.Expect(said.String()).To(And(ContainSubstring(folder+": etcd v3.7.0\n"), MatchRegexp(`pinned .*kubelet`)))
 }

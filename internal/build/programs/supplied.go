@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,22 +90,27 @@ func (s *Store) KubernetesVersion(ctx context.Context) (string, error) {
 }
 
 // CheckBinaries refuses a kubernetes.binaries folder that holds nothing to test,
-// a program that does not run, or a Kubernetes that is too old.
+// a program that does not run, or a Kubernetes that is too old. It says which
+// programs are the user's, since a missing one is replaced without an error.
 func (s *Store) CheckBinaries(ctx context.Context) error {
 	if s.options.Binaries == "" {
 		return nil
 	}
-	found := false
-	for program, recipe := range recipes {
-		path := filepath.Join(s.options.Binaries, string(program))
-		if _, err := os.Lstat(path); err != nil || recipe.versionArgs == nil {
+	var found, pinned []string
+	for _, program := range slices.Sorted(maps.Keys(recipes)) {
+		recipe, path := recipes[program], filepath.Join(s.options.Binaries, string(program))
+		if recipe.versionArgs == nil {
 			continue
 		}
-		found = true
+		if _, err := os.Lstat(path); err != nil {
+			pinned = append(pinned, string(program))
+			continue
+		}
 		release, err := suppliedVersion(ctx, program, path, Linux())
 		if err != nil {
 			return fmt.Errorf("kubernetes.binaries: %w", err)
 		}
+		found = append(found, string(program)+" "+release)
 		parsed, err := version.ParseGeneric(release)
 		if err != nil || recipe.module != recipes[Kubelet].module {
 			continue
@@ -115,8 +122,12 @@ func (s *Store) CheckBinaries(ctx context.Context) error {
 			s.say("Warning: %s is %s, newer than the %s that this suite was tested with.", path, release, KubernetesVersion)
 		}
 	}
-	if !found {
+	if len(found) == 0 {
 		return fmt.Errorf("kubernetes.binaries: %s holds no program to test; name the folder that has kubelet, kube-apiserver or etcd directly in it", s.options.Binaries)
+	}
+	s.say("From %s: %s", s.options.Binaries, strings.Join(found, ", "))
+	if len(pinned) > 0 {
+		s.say("Not there, so pinned (Kubernetes %s): %s", KubernetesVersion, strings.Join(pinned, ", "))
 	}
 	return nil
 }

@@ -39,10 +39,7 @@ func run() error {
 	if *rounds < 1 {
 		return errors.New("it takes at least one round")
 	}
-	settings, err := suite.SettingsFromEnvironment()
-	if err != nil {
-		return err
-	}
+	settings := suite.SettingsFromEnvironment()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()

@@ -44,7 +44,19 @@ type Provider interface {
 	// Images lists the images that the provider itself would pull.
 	Images() []string
 
-	// PullsWorkloadImages reports whether nodes pull the specs' images too, as
-	// opposed to getting locally made ones.
-	PullsWorkloadImages() bool
+	// Traits depend on the config alone.
+	Traits() Traits
+}
+
+// Traits are how a provider differs, as far as the suite must know before there
+// is a cluster to ask.
+type Traits struct {
+	// Borrowed means that the cluster is the user's. Its nodes are lent and not
+	// made for one spec, and its controllers are not the suite's.
+	Borrowed bool
+	// Vanishes means that the cluster goes with the run, even a killed one.
+	Vanishes bool
+	// PullsWorkloadImages means that nodes pull the specs' images, as opposed to
+	// getting locally made ones.
+	PullsWorkloadImages bool
 }

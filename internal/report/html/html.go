@@ -35,7 +35,7 @@ func Write(w io.Writer, r *report.Report) error {
 		"script":      func() template.JS { return template.JS(visible(script)) },
 		"policy":      policy,
 		"duration":    duration,
-		"sentence":    sentence,
+		"sentence":    report.Capitalised,
 		"label":       label,
 		"evidenceURL": evidenceURL,
 		"isWebLink":   isWebLink,
@@ -85,15 +85,6 @@ func duration(seconds float64) string {
 	}
 	whole := time.Duration(seconds * float64(time.Second)).Round(time.Second)
 	return fmt.Sprintf("%d min %d s", whole/time.Minute, whole%time.Minute/time.Second)
-}
-
-// sentence capitalises a plain first word, and leaves a name or a key as it is.
-func sentence(text string) string {
-	word, _, _ := strings.Cut(text, " ")
-	if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }
 
 func label(status report.Status) string { return strings.ReplaceAll(string(status), "-", " ") }

@@ -84,7 +84,7 @@ func summarise(r *report.Report) []string {
 
 	var lines []string
 	switch {
-	case r.Count(report.Passed, report.Failed, report.Deviated) == 0:
+	case r.NothingJudged():
 		lines = append(lines, "Nothing was judged. A skip is not a pass.")
 	case r.Verdict == report.Conformant:
 		lines = append(lines, "Every core requirement ran and passed.")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/release"
+	"github.com/aftermath-e2e/aftermath/internal/redact"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 )
@@ -20,19 +21,16 @@ func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // Main runs a command line and returns its exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
-	settings, err := suite.SettingsFromEnvironment()
-	if err == nil {
-		root := rootCommand(&settings)
-		root.SetArgs(args)
-		root.SetOut(stdout)
-		root.SetErr(stderr)
-		err = root.Execute()
-	}
+	root := rootCommand(new(suite.SettingsFromEnvironment()))
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.Execute()
 	if code, ok := errors.AsType[exit](err); ok {
 		return int(code)
 	}
 	if err != nil {
-		_, _ = fmt.Fprintf(stderr, "aftermath: %v\n", err)
+		_, _ = fmt.Fprintf(stderr, "aftermath: %s\n", redact.Text(err.Error()))
 		return report.ExitNotJudged
 	}
 	return 0

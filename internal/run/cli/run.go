@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 
 func runCommand(settings *suite.Settings) *cobra.Command {
 	var request driver.Request
+	var required []string
 	command := &cobra.Command{
 		Use:   "run [flags] [-- ginkgo flags]",
 		Short: "Run the suite and write its reports",
@@ -39,6 +41,7 @@ Exit codes:
 		},
 		RunE: func(command *cobra.Command, ginkgoArgs []string) error {
 			request.Settings, request.GinkgoArgs = *settings, ginkgoArgs
+			request.Settings.Require = strings.Join(required, ",")
 			request.Settings.Installed = len(settings.Owners) == 0
 			request.Focus, request.Skip = withoutEmpty(request.Focus), withoutEmpty(request.Skip)
 			results := os.Getenv(sonobuoy.ResultsVariable)
@@ -47,7 +50,7 @@ Exit codes:
 			}
 
 			outcome, err := driver.Run(request, command.OutOrStdout())
-			if results != "" {
+			if results != "" && !errors.Is(err, suite.ErrArtifactsInUse) {
 				err = errors.Join(err, sonobuoy.Finish(results, request.Settings.Artifacts, err))
 			}
 			if err != nil {
@@ -62,7 +65,7 @@ Exit codes:
 	flags.StringArrayVar(&request.Focus, "focus", nil, "run only the specs whose name matches this `regexp`")
 	flags.StringArrayVar(&request.Skip, "skip", nil, "leave out the specs whose name matches this `regexp`")
 	flags.StringVar(&request.LabelFilter, "label-filter", "", "run only the specs whose labels match this `expression`; Slow ones run only if it names Slow")
-	flags.StringVar(&settings.Require, "require", settings.Require, "fail unless these pass: core, or a comma-separated `list` of IDs")
+	flags.StringArrayVar(&required, "require", strings.Fields(settings.Require), "fail unless these pass: a comma-separated `list` of levels, families, IDs or starts of IDs")
 	flags.StringVar(&settings.Artifacts, "artifacts", settings.Artifacts, "`folder` for the reports and evidence")
 	flags.BoolVar(&settings.SkipCleanup, "skip-cleanup", settings.SkipCleanup, "keep the cluster and what the specs made, for debugging")
 	flags.IntVar(&request.Procs, "procs", 0, "how many specs run at once (default: by the number of cores)")

@@ -24,12 +24,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 )
 
-// The logs that a driven run adds to its artifacts.
-const (
-	progressLog = "progress.log"
-	ginkgoLog   = "ginkgo.log"
-)
-
 // Request is one run.
 type Request struct {
 	Settings    suite.Settings
@@ -46,18 +40,23 @@ type Request struct {
 // Run runs the suite, shows its progress on out, and returns its report. An
 // error means that there is no report.
 func Run(request Request, out io.Writer) (*report.Report, error) {
+	if err := suite.ClearArtifacts(request.Settings.Artifacts); err != nil {
+		return nil, err
+	}
 	cache, err := check(request)
 	if err != nil {
 		return nil, err
 	}
 	settings := &request.Settings
-	if err := suite.ClearArtifacts(settings.Artifacts); err != nil {
+	release, err := suite.ClaimArtifacts(settings.Artifacts)
+	if err != nil {
 		return nil, err
 	}
+	defer release()
 	if settings.Dir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
-	settings.ProgressFile = filepath.Join(settings.Artifacts, progressLog)
+	settings.ProgressFile = filepath.Join(settings.Artifacts, suite.ProgressLog)
 	settings.Owners = append(settings.Owners, os.Getpid())
 	command, err := ginkgoCommand(request, cache)
 	if err != nil {
@@ -68,7 +67,7 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	logPath := filepath.Join(settings.Artifacts, ginkgoLog)
+	logPath := filepath.Join(settings.Artifacts, suite.GinkgoLog)
 	log := &ginkgoOutput{path: logPath}
 	if request.Verbose {
 		log.echo = out
@@ -149,7 +148,8 @@ func ginkgoCommand(request Request, cache string) (*exec.Cmd, error) {
 		args = append(args, "--skip="+skip)
 	}
 	command := exec.Command(self, append(append(args, request.GinkgoArgs...), test)...)
-	command.Env = append(os.Environ(), settingsVariable+"="+string(settings))
+	// Unlike --no-color, the variable also covers the errors of Ginkgo's command.
+	command.Env = append(os.Environ(), "GINKGO_NO_COLOR=true", settingsVariable+"="+string(settings))
 	return command, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
@@ -88,11 +89,15 @@ func (r *run) conclude(outcome ginkgo.Report) {
 		return
 	}
 	problems := slices.Clone(outcome.SpecialSuiteFailureReasons)
-	if len(r.selected) == 0 && !r.foreignSelected {
-		problems = append(problems, `the focus, skip and label filter match no spec; "aftermath list" shows the IDs`)
+	if r.misspelt != nil { // With no spec to run, there was no set-up to say so.
+		problems = append(problems, redact.Text(r.misspelt.Error()))
 	}
 	for _, spec := range outcome.SpecReports {
-		if _, ours := r.caseOf(spec); spec.Failed() && !ours {
+		_, ours := r.caseOf(spec)
+		if !ours && spec.LeafNodeType == types.NodeTypeIt && spec.NumAttempts > 0 {
+			r.report.OtherSpecs = append(r.report.OtherSpecs, otherSpec(spec))
+		}
+		if !ours && spec.Failed() {
 			// A process that only waited for a failed set-up has nothing to add.
 			if problem := strings.TrimSpace(strings.Join([]string{spec.FullText(), spec.Failure.Message, spec.Failure.ForwardedPanic}, " ")); problem != "" {
 				problems = append(problems, problem)
@@ -102,14 +107,26 @@ func (r *run) conclude(outcome ginkgo.Report) {
 	// Each parallel process gives its own.
 	r.finish(slices.Compact(slices.Sorted(slices.Values(problems))))
 
-	onlyForeignSpecs := len(r.selected) == 0 && len(r.report.Problems) == 0
-	if r.report.ExitCode() != report.ExitPassed && outcome.SuiteSucceeded && !onlyForeignSpecs {
+	if r.report.ExitCode() != report.ExitPassed && outcome.SuiteSucceeded {
 		ginkgo.Fail("the run did not pass; see the summary above")
 	}
 }
 
+func otherSpec(spec ginkgo.SpecReport) report.OtherSpec {
+	other := report.OtherSpec{Name: redact.Line(spec.FullText()), Status: report.Passed, Reason: redact.Text(spec.Failure.Message), Seconds: spec.RunTime.Seconds()}
+	if spec.Failed() {
+		other.Status = report.Failed
+	} else if spec.State != types.SpecStatePassed {
+		other.Status = report.Skipped
+	}
+	return other
+}
+
 func (r *run) finish(problems []string) {
-	r.finished = true
+	if r.finished = true; r.unclaimed != nil {
+		r.say("Error: %s", redact.Text(r.unclaimed.Error()))
+		return
+	}
 	r.tearDown()
 	r.report.Problems = append(problems, r.report.Problems...)
 	records := r.records()
@@ -129,8 +146,9 @@ func (r *run) finish(problems []string) {
 	r.say("%s", strings.TrimRight(r.report.Summary(r.plan.Artifacts), "\n"))
 }
 
-// records has an entry for every case, so that what did not run shows. The Slow
-// ones repeat others' requirements, and count only when they are asked for.
+// records has an entry for every case, so that what did not run shows. A Slow one
+// counts only when it is asked for, and then stands in for the shorter case of
+// the same requirement and subject.
 func (r *run) records() []report.Record {
 	var records []report.Record
 	lost := 0
@@ -142,7 +160,9 @@ func (r *run) records() []report.Record {
 		case slices.ContainsFunc(r.selected, func(selected harness.Case) bool { return selected.Title() == c.Title() }):
 			lost++
 			records = append(records, r.specs.Unfinished(c, report.NotRun, "the run ended first"))
-		case !c.Slow:
+		case !c.Slow && !slices.ContainsFunc(r.selected, func(slow harness.Case) bool {
+			return slow.Slow && slow.ID == c.ID && slow.Subject == c.Subject && slow.OS == c.OS
+		}):
 			records = append(records, r.specs.Unfinished(c, report.NotRun, "not selected"))
 		}
 	}
@@ -155,9 +175,6 @@ func (r *run) records() []report.Record {
 // writeReports writes report.json last and only if all else went well, because
 // the exit code is read from it.
 func writeReports(dir string, r *report.Report) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
 	for _, format := range []struct {
 		name  string
 		write func(io.Writer, *report.Report) error

@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-	"github.com/aftermath-e2e/aftermath/e2e/specs"
-	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 
 // Images lists the images that a run would pull. It contacts no cluster.
@@ -24,10 +22,8 @@ func Images(ctx context.Context, settings Settings) ([]string, error) {
 	}
 	provider := NewProvider(name, options)
 	images := provider.Images()
-	if provider.PullsWorkloadImages() {
-		declared := &harness.Suite{Config: options.Config, Programs: options.Programs}
-		specs.Declare(declared)
-		for _, c := range declared.Cases() {
+	if provider.Traits().PullsWorkloadImages {
+		for _, c := range casesOf(options.Config) {
 			images = append(images, c.Images...)
 		}
 	}

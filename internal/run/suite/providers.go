@@ -42,6 +42,14 @@ func NewProvider(name config.Provider, options provision.Options) provision.Prov
 	return providers[name](options)
 }
 
+// traitsOf gives none for a name that leaves the provider open.
+func traitsOf(name config.Provider, cfg *config.Config) provision.Traits {
+	if providers[name] == nil {
+		return provision.Traits{}
+	}
+	return NewProvider(name, provision.Options{Config: cfg}).Traits()
+}
+
 // ChooseProvider names a provider that can run here, and says why if the choice
 // was left open. It creates nothing.
 func ChooseProvider(ctx context.Context, options provision.Options) (name config.Provider, why string, err error) {

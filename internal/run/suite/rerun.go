@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -8,13 +9,23 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/selftest/knownbad"
 )
 
-var plainInShell = regexp.MustCompile(`^[\w./:=,+-]+$`)
+var (
+	plainInShell = regexp.MustCompile(`^[\w./:=,+-]+$`)
+	// unprintable leaves the newline out, which a shell would drop from printf's output.
+	unprintable = regexp.MustCompile(`[^\PC\n]+`)
+)
 
 func shellQuote(word string) string {
 	if plainInShell.MatchString(word) {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return unprintable.ReplaceAllStringFunc("'"+strings.ReplaceAll(word, "'", `'\''`)+"'", func(raw string) string {
+		octal := ""
+		for _, b := range []byte(raw) {
+			octal += fmt.Sprintf(`\%03o`, b)
+		}
+		return `'"$(printf '` + octal + `')"'`
+	})
 }
 
 // rerunCommand words a command in the way that this run was started.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,14 +33,18 @@ type Settings struct {
 	Dir string
 	// Installed words rerun commands for the binary and not for make.
 	Installed bool
-	// ProgressFile takes the progress lines in place of standard output.
+	// ProgressFile takes the progress lines in place of standard output. The
+	// process that sets it has claimed the artifacts folder.
 	ProgressFile string
 	// Owners are processes whose end also ends the run.
 	Owners []int
+
+	// mistake is for NewPlan to report, once the last run's results are gone.
+	mistake error
 }
 
 // SettingsFromEnvironment reads the variables that make takes.
-func SettingsFromEnvironment() (Settings, error) {
+func SettingsFromEnvironment() Settings {
 	var mistakes []error
 	flag := func(name string) bool {
 		value, err := strconv.ParseBool(cmp.Or(os.Getenv(name), "false"))
@@ -61,7 +66,8 @@ func SettingsFromEnvironment() (Settings, error) {
 	if pid, err := strconv.Atoi(os.Getenv("AFTERMATH_MAKE_PID")); err == nil {
 		settings.Owners = []int{pid}
 	}
-	return settings, errors.Join(mistakes...)
+	settings.mistake = errors.Join(mistakes...)
+	return settings
 }
 
 // Plan is settings and a config that have been checked.
@@ -76,12 +82,18 @@ type Plan struct {
 // NewPlan checks all that can be checked without a cluster. It creates nothing.
 // If cfg is nil it reads the settings' file.
 func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
-	plan := &Plan{Settings: settings, Config: cmp.Or(cfg, config.Default())}
+	if settings.mistake != nil {
+		return nil, settings.mistake
+	}
+	plan := &Plan{Settings: settings, Config: config.Default()}
 	var err error
-	if cfg == nil && settings.ConfigFile != "" {
-		if plan.Config, err = config.Load(settings.ConfigFile, checkSubjects); err != nil {
-			return nil, err
-		}
+	if cfg != nil {
+		plan.Config, err = validCopy(*cfg)
+	} else if settings.ConfigFile != "" {
+		plan.Config, err = config.Load(settings.ConfigFile, checkSubjects)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if settings.KnownBad != "" {
 		if plan.subject, err = knownbad.Find(settings.KnownBad); err != nil {
@@ -102,27 +114,39 @@ func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
 		plan.Config.Provider = config.ProviderExisting
 	}
 	reaper := config.ReaperReference
-	if plan.Config.Provider == config.ProviderExisting {
+	if traitsOf(plan.Config.Provider, plan.Config).Borrowed {
 		reaper = config.ReaperNone
 	}
 	plan.Config.Rotation.Reaper = cmp.Or(plan.Config.Rotation.Reaper, reaper)
 	return plan, errors.Join(checkSubjects(plan.Config), bootstrap.CheckPointVariable())
 }
 
+// validCopy also copies the lists in which Validate makes paths absolute.
+func validCopy(cfg config.Config) (*config.Config, error) {
+	cfg.Launchers, cfg.Bootstraps = slices.Clone(cfg.Launchers), slices.Clone(cfg.Bootstraps)
+	for _, command := range []*[]string{&cfg.Existing.Replace, &cfg.Existing.Reboot, &cfg.Existing.InstanceID} {
+		*command = slices.Clone(*command)
+	}
+	return &cfg, cfg.Validate()
+}
+
 // checkSubjects runs the families' own checks of a config.
 func checkSubjects(cfg *config.Config) error { return specs.Check(&harness.Suite{Config: cfg}) }
 
+// parseRequired reads levels, families, IDs and the starts of IDs. A whole ID
+// stands for itself alone, even if a longer one starts with it.
 func parseRequired(list string) ([]catalogue.ID, error) {
 	var ids []catalogue.ID
 	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-		known := false
-		for _, requirement := range catalogue.All() {
-			if word == string(requirement.ID) || word == string(requirement.Level) {
-				ids, known = append(ids, requirement.ID), true
+		_, known := catalogue.Find(catalogue.ID(word))
+		isPrefix := !known
+		for _, r := range catalogue.All() {
+			if word == string(r.ID) || word == string(r.Level) || word == string(r.Family) || (isPrefix && strings.HasPrefix(string(r.ID), word)) {
+				ids, known = append(ids, r.ID), true
 			}
 		}
 		if !known {
-			return nil, fmt.Errorf("%q is required, but is not core, extended or an ID that \"aftermath list\" shows", word)
+			return nil, fmt.Errorf("%q is required, but is not core, extended, a family, or an ID or the start of one; \"aftermath list\" shows the IDs", word)
 		}
 	}
 	return ids, nil

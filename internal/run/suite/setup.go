@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -15,9 +13,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
-	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
 const (
@@ -43,9 +39,13 @@ func must(err error) {
 }
 
 func (r *run) setUp(ctx context.Context) []byte {
+	must(r.unclaimed)
+	for _, warning := range r.report.Warnings {
+		r.say("Warning: %s", warning)
+	}
+	must(r.misspelt)
 	name, err := r.checkProvider(ctx)
 	must(err)
-	must(ClearArtifacts(r.plan.Artifacts))
 	r.closeRun, err = OpenRun(&r.options)
 	must(err)
 	r.endWatch = r.watchWorkers()
@@ -120,7 +120,7 @@ func (r *run) buildSubjects(ctx context.Context) error {
 func (r *run) join(ctx context.Context, encoded []byte) {
 	var invited invitation
 	must(json.Unmarshal(encoded, &invited))
-	if invited.Provider == config.ProviderEmbedded {
+	if traitsOf(invited.Provider, r.plan.Config).Vanishes {
 		r.specs.InterruptBudget = hurriedCleanup
 	}
 	if r.cluster == nil {
@@ -152,22 +152,4 @@ func (r *run) tearDown() {
 			r.report.Problems = append(r.report.Problems, "ending the run: "+err.Error())
 		}
 	})
-}
-
-// ClearArtifacts removes an earlier run's reports and evidence, so that none can
-// be taken for this run's. Other files in the folder stay.
-func ClearArtifacts(dir string) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return fmt.Errorf("making the artifacts folder: %w; choose another with --artifacts or ARTIFACTS", err)
-	}
-	names := []string{report.JSONFile, report.JUnitFile, report.HTMLFile}
-	for _, requirement := range catalogue.All() {
-		names = append(names, string(requirement.ID))
-	}
-	for _, name := range names {
-		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
-	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
 const consoleLines int64 = 2000
@@ -30,9 +27,5 @@ func (m scratchMachine) saveConsole(ctx context.Context) error {
 	if err != nil {
 		console = fmt.Appendf(nil, "The console could not be read: %v\n", err)
 	}
-	dir := filepath.Join(m.cluster.options.Artifacts, "cluster")
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, m.name+".log"), redact.Bytes(console), 0o644)
+	return m.cluster.options.SaveLog(m.name+".log", console)
 }

@@ -30,7 +30,7 @@ type Target struct {
 }
 
 // Find reads existing.kubeconfig, else the kubeconfig that kubectl would. Only if
-// there is none, and the config names this provider, it takes the pod's service account.
+// there is none, and the config names its provider, it takes the pod's service account.
 func Find(cfg *config.Config) (*Target, error) {
 	kubeconfig, source, err := load(cfg)
 	if err != nil {
@@ -71,7 +71,7 @@ func load(cfg *config.Config) (kubeconfig *api.Config, source string, err error)
 		return nil, "", fmt.Errorf("%s is missing or empty; correct existing.kubeconfig or KUBECONFIG", source)
 	}
 	host, port := os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT")
-	if cfg.Provider != config.ProviderExisting || host == "" || port == "" {
+	if cfg.Provider == config.ProviderAuto || host == "" || port == "" {
 		return nil, "", errors.New("there is no kubeconfig; set existing.kubeconfig or KUBECONFIG")
 	}
 	return inCluster(net.JoinHostPort(host, port)), "the pod's service account", nil

@@ -3,13 +3,11 @@ package kindcluster
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
-	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
 const (
@@ -43,16 +41,12 @@ func (c *Cluster) saveLogs(ctx context.Context, m *machine) {
 		return
 	}
 	// The ID tells a machine from its replacement.
-	dir := filepath.Join(c.options.Artifacts, "cluster", fmt.Sprintf("%s-%.12s", m.name, container.ID))
+	dir := fmt.Sprintf("%s-%.12s", m.name, container.ID)
 	save := func(name string, content []byte, problem error) {
 		if problem != nil {
 			content = fmt.Appendf(content, "\nThis log is incomplete: %v\n", problem)
 		}
-		err := os.MkdirAll(dir, 0o755)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), redact.Bytes(content), 0o644)
-		}
-		if err != nil {
+		if err := c.options.SaveLog(filepath.Join(dir, name), content); err != nil {
 			c.say("Warning: a log of %s was not saved: %v", m.name, err)
 		}
 	}

@@ -1,0 +1,146 @@
+package suite
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/specs"
+	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/redact"
+)
+
+var (
+	mentionsSlow = regexp.MustCompile(`(?i)\bslow\b`)
+	// patternToken finds a regular expression's bars, flags and groups, and whatever could hide one.
+	patternToken = regexp.MustCompile(`\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?[\w-]*[:)]|\(\?P?<\w+>|[(|)]`)
+	// labelTerm finds what stands between a label filter's operators.
+	labelTerm = regexp.MustCompile(`/[^/]*/|[^&|!,()/\s](?:\{[^}]*\}|[^&|!,()/])*`)
+)
+
+// labelFilter leaves the Slow specs out unless they are asked for by that name.
+func labelFilter(suiteConfig types.SuiteConfig) string {
+	filter := suiteConfig.LabelFilter
+	switch {
+	case mentionsSlow.MatchString(filter) || slices.ContainsFunc(suiteConfig.FocusStrings, mentionsSlow.MatchString):
+		return filter
+	case strings.TrimSpace(filter) == "":
+		return "!Slow"
+	default:
+		return fmt.Sprintf("(%s) && !Slow", filter)
+	}
+}
+
+func casesOf(cfg *config.Config) []harness.Case {
+	listed := &harness.Suite{Config: cfg, ListOnly: true}
+	specs.Declare(listed)
+	return listed.Cases()
+}
+
+// noteSelection needs the first preview: after one, Ginkgo has forgotten every
+// spec that is outside a container. The e2e framework always takes one.
+func (r *run) noteSelection(preview ginkgo.Report, asked types.SuiteConfig) error {
+	var selected, known []string
+	var labels [][]string
+	for _, spec := range preview.SpecReports.WithLeafNodeType(types.NodeTypeIt) {
+		if len(spec.ContainerHierarchyTexts) == 0 {
+			return fmt.Errorf("%s: the spec %q would never run; put it in a Describe", spec.LeafNodeLocation, spec.LeafNodeText)
+		}
+		known, labels = append(known, spec.FullText()), append(labels, spec.Labels())
+		if spec.State == types.SpecStatePassed {
+			selected = append(selected, spec.FullText())
+			if c, ours := r.caseOf(spec); ours {
+				r.selected = append(r.selected, c)
+			}
+		}
+	}
+	// One selection may serve several configs, so what the default one has is no misspelling.
+	var ids []string
+	for _, c := range casesOf(config.Default()) {
+		known, labels = append(known, c.Title()+" ["+strings.Join(c.Labels(), "] [")+"]"), append(labels, c.Labels())
+		ids = append(ids, regexp.QuoteMeta(string(c.ID)))
+	}
+	namesID := regexp.MustCompile(`(?:` + strings.Join(ids, "|") + `)(?:[^\w-]|$)`)
+
+	var misspelt []string
+	note := func(kind, part string, isMistake bool) {
+		if isMistake {
+			misspelt = append(misspelt, fmt.Sprintf("%s `%s`", kind, part))
+		} else {
+			r.warn(fmt.Sprintf("the %s `%s` matches no spec of this run", kind, part))
+		}
+	}
+	for _, part := range idleAlternatives("", strings.Join(asked.FocusStrings, "|"), "", selected) {
+		plain := strings.NewReplacer(`\`, "", "(?:", "", "(", "", ")", "").Replace(part)
+		note("focus", part, !matchesAny(part, known) && !namesID.MatchString(plain))
+	}
+	for _, part := range idleAlternatives("", strings.Join(asked.SkipStrings, "|"), "", known) {
+		note("skip", part, false)
+	}
+	filter := asked.LabelFilter
+	for _, at := range labelTerm.FindAllStringIndex(filter, -1) {
+		if term := strings.TrimSpace(filter[at[0]:at[1]]); !acceptsAny(term, labels) {
+			// It is a mistake if specs would be gained by it, and harmless in "!Flaky".
+			note("label", term, acceptsAny(fmt.Sprintf("(%s!%s) && !(%s)", filter[:at[0]], filter[at[0]:], filter), labels))
+		}
+	}
+	if len(selected) == 0 {
+		misspelt = append(misspelt, "the focus, skip and label filter together")
+	}
+	if len(misspelt) > 0 {
+		r.misspelt = fmt.Errorf(`these match no spec: %s; "aftermath list" shows the IDs`, strings.Join(misspelt, ", "))
+	}
+	return nil
+}
+
+func (r *run) warn(warning string) {
+	r.report.Warnings = append(r.report.Warnings, redact.Line(warning))
+}
+
+func matchesAny(pattern string, names []string) bool {
+	compiled, err := regexp.Compile(pattern)
+	return err != nil || slices.ContainsFunc(names, func(name string) bool { return compiled.MatchString(description + " " + name) })
+}
+
+func acceptsAny(filter string, labels [][]string) bool {
+	accepts, err := types.ParseLabelFilter(filter)
+	return err == nil && slices.ContainsFunc(labels, accepts)
+}
+
+// idleAlternatives tries each alternative of a pattern alone, at every depth, and
+// returns those that match no name, each with the text around it. It reads the
+// text itself, because regexp/syntax merges alternatives that start alike.
+func idleAlternatives(before, pattern, after string, names []string) (idle []string) {
+	depth, start, flags := 0, 0, ""
+	var groups [][2]int
+	for _, at := range patternToken.FindAllStringIndex(pattern+"|", -1) {
+		switch token := (pattern + "|")[at[0]:at[1]]; {
+		case token[0] == '(' && strings.HasSuffix(token, ")"):
+			if depth == 0 {
+				flags += token
+			}
+		case token[0] == '(':
+			if depth++; depth == 1 {
+				groups = append(groups, [2]int{at[1]})
+			}
+		case token == ")":
+			if depth--; depth == 0 {
+				groups[len(groups)-1][1] = at[0]
+			}
+		case token == "|" && depth == 0:
+			if alone := before + pattern[start:at[0]] + after; alone != "" && !matchesAny(alone, names) {
+				idle, groups = append(idle, alone), nil
+			}
+			for _, g := range groups {
+				idle = append(idle, idleAlternatives(before+pattern[start:g[0]], pattern[g[0]:g[1]], pattern[g[1]:at[0]]+after, names)...)
+			}
+			before, start, flags, groups = before+flags, at[1], "", nil
+		}
+	}
+	return idle
+}
