@@ -1,7 +1,7 @@
 //go:build linux
 
 // The probe is the small static program that the suite streams onto a machine,
-// to look at it and to run things there. internal/machine/remote is its caller.
+// to look at it and to run things there. Package remote is its caller.
 package main
 
 import (
@@ -16,19 +16,19 @@ import (
 )
 
 var subcommands = map[string]func(args []string) error{
-	probe.KeepSubcommand: func([]string) error { return probe.Keep() },
+	probe.KeepSubcommand:  func([]string) error { return probe.Keep() },
+	probe.DrainSubcommand: drain,
 
 	"snapshot": serve(probe.Snapshot),
 	"run":      serve(probe.Run),
 	"trace":    serve(trace.Run),
 
-	"start":     serve(start),
-	"signal":    serve(sendSignal),
-	"wait":      serve(wait),
-	"status":    serve(status),
-	"output":    serve(output),
-	"wait-line": serve(waitLine),
-	"lines":     serve(matchingLines),
+	"start":  serve(start),
+	"signal": serve(sendSignal),
+	"wait":   serve(wait),
+	"status": serve(status),
+	"output": serve(output),
+	"lines":  serve(lines),
 
 	"read":   serve(readFile),
 	"write":  serve(writeFile),

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"os"
 	"regexp"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
@@ -12,7 +14,7 @@ func start(_ context.Context, command probe.Command) (probe.Started, error) {
 }
 
 func sendSignal(_ context.Context, request probe.SignalRequest) (probe.None, error) {
-	return false, request.Started.Signal(request.Signal, request.Group)
+	return false, request.Started.Signal(request.Signal)
 }
 
 func wait(ctx context.Context, started probe.Started) (probe.Exit, error) {
@@ -39,22 +41,18 @@ func output(_ context.Context, started probe.Started) ([]byte, error) {
 	return started.Output()
 }
 
-func waitLine(ctx context.Context, request probe.LineRequest) (last probe.Line, err error) {
-	pattern, err := regexp.Compile(request.Pattern)
-	if err != nil {
-		return last, err
-	}
-	err = request.Started.Follow(ctx, func(line probe.Line) bool {
-		last = line
-		return pattern.MatchString(line.Text)
-	})
-	return last, err
-}
-
-func matchingLines(ctx context.Context, request probe.LineRequest) ([]probe.Line, error) {
+func lines(ctx context.Context, request probe.LineRequest) ([]string, error) {
 	pattern, err := regexp.Compile(request.Pattern)
 	if err != nil {
 		return nil, err
 	}
-	return request.Started.Lines(ctx, pattern)
+	if request.Wait {
+		return request.Started.WaitLine(ctx, pattern)
+	}
+	return request.Started.Lines(pattern)
+}
+
+func drain([]string) error {
+	_, err := io.Copy(io.Discard, os.Stdin)
+	return err
 }

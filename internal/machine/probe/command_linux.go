@@ -74,8 +74,7 @@ func exitOf(state *os.ProcessState) Exit {
 	return Exit{Code: state.ExitCode()}
 }
 
-// OutputFile makes a file with no name for a command's output.
-func OutputFile() (*os.File, error) {
+func namelessFile() (*os.File, error) {
 	temporary, err := os.CreateTemp(ToolDir, "output-")
 	if err != nil {
 		return nil, err
@@ -84,10 +83,10 @@ func OutputFile() (*os.File, error) {
 	return file, errors.Join(err, temporary.Close(), os.Remove(temporary.Name()))
 }
 
-// Run runs a command to its end. Its output goes to a file, so a daemon that
+// Run runs one of the suite's own commands to its end. Its output goes to a file, so a daemon that
 // it starts neither holds the call up nor dies of a closed pipe.
 func Run(ctx context.Context, command Command) (Result, error) {
-	output, err := OutputFile()
+	output, err := namelessFile()
 	if err != nil {
 		return Result{}, err
 	}

@@ -9,16 +9,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"syscall"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
-// The files in a Started.Dir. The keeper locks the folder for as long as it lives.
+// The files in a Started.Dir. The keeper locks the folder until the command has ended.
 const (
-	stdoutFile = "stdout"
-	stderrFile = "stderr"
+	outputFile = "output"
+	linesFile  = "lines"
 	exitFile   = "exit"
 )
 
@@ -26,7 +27,7 @@ const (
 const KeepSubcommand = "keep"
 
 // Start starts a command that outlives the caller. Its parent is a keeper,
-// another probe in a session of its own, which records how it ends. A command
+// another probe in a session of its own, which records its output and its end. A command
 // whose program is the probe stays in the probe's root.
 func Start(command Command) (Started, error) {
 	self, err := os.Executable()
@@ -52,53 +53,80 @@ func Start(command Command) (Started, error) {
 	return started, err
 }
 
-// Keep is the keeper.
+// keeper is the parent of one detached command.
+type keeper struct {
+	recorder
+	Started
+	cmd *exec.Cmd
+	// lock is a bare descriptor, which no finalizer closes.
+	lock int
+}
+
+// Keep is the keeper. It lives for as long as a process can write to the command's output.
 func Keep() error {
 	var command Command
 	if err := gob.NewDecoder(os.Stdin).Decode(&command); err != nil {
 		return err
 	}
-	cmd, started, err := launch(command)
-	if err := errors.Join(err, writeAnswer(os.Stdout, started, err)); err != nil {
-		return err
-	}
-	if err := cmd.Wait(); cmd.ProcessState == nil {
-		return err
-	}
-	encoded, err := json.Marshal(exitOf(cmd.ProcessState))
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(started.Dir, exitFile), encoded, 0o600)
-}
-
-func launch(command Command) (*exec.Cmd, Started, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, Started{}, err
-	}
-	dir, err := os.MkdirTemp(ToolDir, "process-")
-	if err != nil {
-		return nil, Started{}, err
-	}
-	// A bare descriptor, which no finalizer closes: only the keeper's end unlocks it.
-	lock, err := unix.Open(dir, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	k := &keeper{recorder: recorder{matches: map[*regexp.Regexp]int{}}}
+	err := k.open(command.Watch)
 	if err == nil {
-		err = unix.Flock(lock, unix.LOCK_EX)
+		err = k.launch(command)
 	}
-	const flags = os.O_CREATE | os.O_WRONLY | os.O_APPEND
-	stdout, stdoutErr := os.OpenFile(filepath.Join(dir, stdoutFile), flags, 0o600)
-	stderr, stderrErr := os.OpenFile(filepath.Join(dir, stderrFile), flags, 0o600)
-	if err := errors.Join(err, stdoutErr, stderrErr); err != nil {
-		return nil, Started{}, err
+	if err := errors.Join(err, writeAnswer(os.Stdout, k.Started, err)); err != nil {
+		return err
 	}
-
-	var cmd *exec.Cmd
-	start := func() (err error) {
-		if cmd, err = prepare(context.Background(), command, stdout, stderr); err != nil {
+	ended, err := NewPipe()
+	if err != nil {
+		return err
+	}
+	waited := make(chan error, 1)
+	go func() { waited <- errors.Join(k.cmd.Wait(), ended.Writer.Close()) }()
+	return k.record(ended.reader, func() error {
+		if err := <-waited; k.cmd.ProcessState == nil {
 			return err
 		}
-		return explainStart(cmd, cmd.Start())
+		encoded, err := json.Marshal(exitOf(k.cmd.ProcessState))
+		if err := errors.Join(err, k.failure); err != nil {
+			return err
+		}
+		return errors.Join(os.WriteFile(filepath.Join(k.Dir, exitFile), encoded, 0o600), unix.Close(k.lock))
+	})
+}
+
+func (k *keeper) open(watch []string) (err error) {
+	for _, expression := range watch {
+		pattern, err := regexp.Compile(expression)
+		if err != nil {
+			return err
+		}
+		k.watched = append(k.watched, pattern)
+	}
+	if k.Dir, err = os.MkdirTemp(ToolDir, "process-"); err != nil {
+		return err
+	}
+	if k.lock, err = unix.Open(k.Dir, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		return err
+	}
+	var failures [4]error
+	k.output, failures[0] = os.Create(filepath.Join(k.Dir, outputFile))
+	k.lines, failures[1] = os.Create(filepath.Join(k.Dir, linesFile))
+	k.streams[0].Pipe, failures[2] = NewPipe()
+	k.streams[1].Pipe, failures[3] = NewPipe()
+	return errors.Join(unix.Flock(k.lock, unix.LOCK_EX), errors.Join(failures[:]...))
+}
+
+func (k *keeper) launch(command Command) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	stdout, stderr := k.streams[0].Writer, k.streams[1].Writer
+	start := func() (err error) {
+		if k.cmd, err = prepare(context.Background(), command, stdout, stderr); err != nil {
+			return err
+		}
+		return explainStart(k.cmd, k.cmd.Start())
 	}
 	if len(command.Args) > 0 && command.Args[0] == self {
 		err = start()
@@ -106,11 +134,12 @@ func launch(command Command) (*exec.Cmd, Started, error) {
 		err = InRoot(start)
 	}
 	if err != nil {
-		return nil, Started{}, err
+		return err
 	}
 	// It is not reaped yet, so this is still its PID.
-	ticks, err := startTicks(cmd.Process.Pid)
-	return cmd, Started{Dir: dir, PID: cmd.Process.Pid, StartTicks: ticks}, err
+	k.PID = k.cmd.Process.Pid
+	k.StartTicks, err = startTicks(k.PID)
+	return errors.Join(err, stdout.Close(), stderr.Close())
 }
 
 func startTicks(pid int) (uint64, error) {

@@ -9,17 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	followPoll = 5 * time.Millisecond
-	// quietLine is how long a line with no end must stay as it is to count.
-	quietLine = 250 * time.Millisecond
-	maxLines  = 1000
-)
+const followPoll = 5 * time.Millisecond
 
 // Wait waits for the command to end.
 func (s Started) Wait() (Exit, error) {
@@ -51,112 +47,61 @@ func (s Started) status(how int) (Status, error) {
 	return status, json.Unmarshal(encoded, &status.Exit)
 }
 
-// Signal signals the command, or every process in its group. If there is no
-// such process any more it gives ErrEnded.
-func (s Started) Signal(signal Signal, group bool) error {
+// Signal signals the command. If there is no such process any more it gives ErrEnded.
+func (s Started) Signal(signal Signal) error {
 	number := unix.SignalNum(string(signal))
 	if number == 0 || s.PID <= 1 {
 		return fmt.Errorf("cannot send %q to pid %d", signal, s.PID)
 	}
-	// The kernel gives out no PID that a group still goes by, so a group with
-	// no leader is still this one.
 	ticks, err := startTicks(s.PID)
-	gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH)
-	switch {
-	case err != nil && !gone:
-		return err
-	case gone && !group, !gone && ticks != s.StartTicks:
+	if err == nil && ticks == s.StartTicks {
+		err = os.NewSyscallError("kill", unix.Kill(s.PID, number))
+	} else if err == nil {
 		return ErrEnded
 	}
-	target := s.PID
-	if group {
-		target = -s.PID
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ESRCH) {
+		return ErrEnded
 	}
-	if err := unix.Kill(target, number); !errors.Is(err, unix.ESRCH) {
-		return os.NewSyscallError("kill", err)
-	}
-	return ErrEnded
+	return err
 }
 
-// Output is stdout and then stderr, each cut to its first and last 256 KiB.
+// Output is the first and last 256 KiB of stdout and stderr together.
 func (s Started) Output() ([]byte, error) {
-	var output []byte
-	err := s.withStreams(func(streams []*lineReader) error {
-		for _, stream := range streams {
-			part, err := headAndTail(stream.file)
-			if err != nil {
-				return err
-			}
-			if len(part) > 0 && len(output) > 0 && output[len(output)-1] != '\n' {
-				output = append(output, '\n')
-			}
-			output = append(output, part...)
-		}
-		return nil
-	})
-	return output, err
-}
-
-// Follow gives each line of stdout and stderr to visit, from the first on, until
-// visit says stop. If the command ends before that, it gives ErrEnded.
-func (s Started) Follow(ctx context.Context, visit func(Line) (stop bool)) error {
-	return s.withStreams(func(streams []*lineReader) error {
-		for {
-			// Asked first, so that all that it printed is read afterwards.
-			status, err := s.Status()
-			if err != nil {
-				return err
-			}
-			for _, stream := range streams {
-				stop, err := stream.read(ctx, visit)
-				if !stop && err == nil && (status.Ended || time.Since(stream.grew) >= quietLine) {
-					stop = stream.offerPartial(visit)
-				}
-				if stop || err != nil {
-					return err
-				}
-			}
-			if status.Ended {
-				return ErrEnded
-			}
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(followPoll):
-			}
-		}
-	})
-}
-
-// Lines gives the first 1,000 lines so far that match: stdout's, then stderr's.
-func (s Started) Lines(ctx context.Context, pattern *regexp.Regexp) ([]Line, error) {
-	var lines []Line
-	collect := func(line Line) bool {
-		if pattern.MatchString(line.Text) {
-			lines = append(lines, line)
-		}
-		return len(lines) == maxLines
+	file, err := os.Open(filepath.Join(s.Dir, outputFile))
+	if err != nil {
+		return nil, err
 	}
-	err := s.withStreams(func(streams []*lineReader) error {
-		for _, stream := range streams {
-			if full, err := stream.read(ctx, collect); full || err != nil || stream.offerPartial(collect) {
-				return err
-			}
+	defer func() { _ = file.Close() }()
+	return headAndTail(file)
+}
+
+// Lines gives the watched lines so far that match.
+func (s Started) Lines(pattern *regexp.Regexp) ([]string, error) {
+	content, err := os.ReadFile(filepath.Join(s.Dir, linesFile))
+	var lines []string
+	for line := range strings.Lines(string(content)) {
+		if text, whole := strings.CutSuffix(line, "\n"); whole && pattern.MatchString(text) {
+			lines = append(lines, text)
 		}
-		return nil
-	})
+	}
 	return lines, err
 }
 
-func (s Started) withStreams(use func([]*lineReader) error) error {
-	var streams []*lineReader
-	for _, name := range []string{stdoutFile, stderrFile} {
-		file, err := os.Open(filepath.Join(s.Dir, name))
-		if err != nil {
-			return err
+// WaitLine is Lines once there is one. If the command ends first, it gives ErrEnded.
+func (s Started) WaitLine(ctx context.Context, pattern *regexp.Regexp) ([]string, error) {
+	for {
+		// Asked first, so that all that it printed is read afterwards.
+		status, statusErr := s.Status()
+		if lines, err := s.Lines(pattern); len(lines) > 0 || err != nil || statusErr != nil {
+			return lines, errors.Join(err, statusErr)
 		}
-		defer func() { _ = file.Close() }()
-		streams = append(streams, &lineReader{file: file})
+		if status.Ended {
+			return nil, ErrEnded
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(followPoll):
+		}
 	}
-	return use(streams)
 }

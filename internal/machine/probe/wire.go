@@ -1,5 +1,5 @@
 // Package probe is the half of the suite that runs on a machine. The program
-// in internal/cmd/probe offers it as subcommands, and internal/machine/remote calls
+// in internal/cmd/probe offers it as subcommands, and package remote calls
 // those. Requests and answers travel as gob, which keeps odd bytes in names.
 package probe
 
@@ -22,6 +22,9 @@ type Command struct {
 	// Env adds NAME=VALUE pairs to the machine's environment, from which
 	// KUBECONFIG, KUBERNETES_SERVICE_* and USE_EXISTING_CLUSTER are removed.
 	Env []string
+	// Watch lists the patterns that a detached command's lines may be searched
+	// for. The first 100 matches of each are kept, wherever in the output they come.
+	Watch []string
 }
 
 // Started identifies a detached command.
@@ -54,15 +57,6 @@ func (e Exit) String() string {
 // Signal is a signal's name. Numbers would depend on the suite's own system.
 type Signal string
 
-// Line is a line of output, without its line end.
-type Line struct {
-	Text string
-	// End is the offset just past it, in stdout or in stderr.
-	End int64
-	// Partial means that it has no line end yet. It comes again when it has grown.
-	Partial bool
-}
-
 // ErrEnded means that a process ended before what was asked could happen.
 var ErrEnded = errors.New("the process has ended")
 
@@ -79,17 +73,17 @@ type Status struct {
 	Exit  Exit
 }
 
-// SignalRequest asks to signal a detached command, or its whole group.
+// SignalRequest asks to signal a detached command.
 type SignalRequest struct {
 	Started Started
 	Signal  Signal
-	Group   bool
 }
 
 // LineRequest asks for the lines of a detached command that match a pattern.
 type LineRequest struct {
 	Started Started
 	Pattern string
+	Wait    bool
 }
 
 // File is a file to write.

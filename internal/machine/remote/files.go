@@ -33,7 +33,7 @@ var heldLine = regexp.MustCompile(`^held$`)
 // Hold keeps a path open, and so its mount busy, until release is called.
 // Calling release again does nothing.
 func (h *Host) Hold(ctx context.Context, path string) (release func(context.Context) error, err error) {
-	holder, err := h.StartProbe(ctx, "hold", path)
+	holder, err := h.Start(ctx, Command{Args: h.ProbeArgs("hold", path), Watch: []string{heldLine.String()}})
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (h *Host) Hold(ctx context.Context, path string) (release func(context.Cont
 		_, err := holder.Wait(ctx)
 		return err
 	}
-	if _, err := holder.WaitLine(ctx, heldLine); err != nil {
+	if err := holder.WaitLine(ctx, heldLine); err != nil {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyLimit)
 		defer cancel()
 		output, _ := holder.Output(ctx)

@@ -14,7 +14,6 @@ type (
 	Result  = probe.Result
 	Exit    = probe.Exit
 	Signal  = probe.Signal
-	Line    = probe.Line
 )
 
 // The signals that specs send.
@@ -43,7 +42,7 @@ func (h *Host) Do(ctx context.Context, args ...string) ([]byte, error) {
 	return result.Output, err
 }
 
-// Process is a command that runs detached, in a session of its own, and writes to files.
+// Process is a command that runs detached, in a session of its own.
 type Process struct {
 	probe.Started
 	host *Host
@@ -58,23 +57,12 @@ func (h *Host) Start(ctx context.Context, command Command) (*Process, error) {
 	return h.Adopt(started), nil
 }
 
-// StartProbe is Start for a probe subcommand, which no snapshot counts.
-func (h *Host) StartProbe(ctx context.Context, args ...string) (*Process, error) {
-	return h.Start(ctx, Command{Args: h.ProbeArgs(args...)})
-}
-
 // Adopt takes over a command that a probe subcommand started with probe.Start.
 func (h *Host) Adopt(started probe.Started) *Process { return &Process{Started: started, host: h} }
 
 // Signal signals the process alone.
 func (p *Process) Signal(ctx context.Context, signal Signal) error {
 	_, err := Call[probe.None](ctx, p.host, "signal", probe.SignalRequest{Started: p.Started, Signal: signal})
-	return err
-}
-
-// SignalGroup signals its process group, which may outlive it.
-func (p *Process) SignalGroup(ctx context.Context, signal Signal) error {
-	_, err := Call[probe.None](ctx, p.host, "signal", probe.SignalRequest{Started: p.Started, Signal: signal, Group: true})
 	return err
 }
 
@@ -89,19 +77,19 @@ func (p *Process) Exited(ctx context.Context) (exit Exit, ended bool, err error)
 	return status.Exit, status.Ended, err
 }
 
-// Output is stdout and then stderr, each cut to its first and last 256 KiB.
+// Output is the first and last 256 KiB of stdout and stderr together.
 func (p *Process) Output(ctx context.Context) ([]byte, error) {
 	return Call[[]byte](ctx, p.host, "output", p.Started)
 }
 
-// WaitLine waits for the first line of stdout or stderr that matches, or gives
-// ErrEnded. A line with no end counts once it has stopped growing.
-func (p *Process) WaitLine(ctx context.Context, pattern *regexp.Regexp) (Line, error) {
-	return Call[Line](ctx, p.host, "wait-line", probe.LineRequest{Started: p.Started, Pattern: pattern.String()})
+// WaitLine waits for a line that matches one of Command.Watch, or gives ErrEnded.
+// A line with no end counts once it has stopped growing.
+func (p *Process) WaitLine(ctx context.Context, pattern *regexp.Regexp) error {
+	_, err := Call[[]string](ctx, p.host, "lines", probe.LineRequest{Started: p.Started, Pattern: pattern.String(), Wait: true})
+	return err
 }
 
-// Lines searches all the output so far, on the machine. It returns the first
-// 1,000 matches: stdout's, then stderr's.
-func (p *Process) Lines(ctx context.Context, pattern *regexp.Regexp) ([]Line, error) {
-	return Call[[]Line](ctx, p.host, "lines", probe.LineRequest{Started: p.Started, Pattern: pattern.String()})
+// Lines gives the lines so far that match one of Command.Watch.
+func (p *Process) Lines(ctx context.Context, pattern *regexp.Regexp) ([]string, error) {
+	return Call[[]string](ctx, p.host, "lines", probe.LineRequest{Started: p.Started, Pattern: pattern.String()})
 }

@@ -25,7 +25,7 @@ func setUp(t *testing.T) (*WithT, context.Context, *remote.Host) {
 }
 
 func start(ctx context.Context, g *WithT, host *remote.Host, script string) *remote.Process {
-	process, err := host.Start(ctx, remote.Command{Args: []string{"bash", "-c", script}})
+	process, err := host.Start(ctx, remote.Command{Args: []string{"bash", "-c", script}, Watch: []string{"armed", "^ready$", "^error"}})
 	g.Expect(err).NotTo(HaveOccurred())
 	return process
 }
@@ -60,7 +60,7 @@ func TestACommandThatCannotStartIsExplained(t *testing.T) {
 	}
 }
 
-func TestSignalSparesTheGroupAndSignalGroupDoesNot(t *testing.T) {
+func TestSignalSparesTheGroup(t *testing.T) {
 	g, ctx, host := setUp(t)
 	look := func() (*residue.Snapshot, error) {
 		return host.Snapshot(ctx, residue.Options{Kinds: []residue.Kind{residue.Process}})
@@ -74,9 +74,6 @@ func TestSignalSparesTheGroupAndSignalGroupDoesNot(t *testing.T) {
 	g.Expect(process.Wait(ctx)).To(Equal(remote.Exit{Code: -1, Signal: remote.SIGKILL}))
 	g.Expect(process.Signal(ctx, remote.SIGKILL)).To(MatchError(remote.ErrEnded))
 	g.Expect(look()).To(residue.HaveResidue(residue.Process, `^sleep .* 1234`))
-
-	g.Expect(process.SignalGroup(ctx, remote.SIGTERM)).To(Succeed())
-	g.Eventually(look, patience).ShouldNot(residue.HaveResidue(residue.Process, `^sleep .* 1234`))
 }
 
 func TestASubjectCanTrapWhatItsCarrierIgnored(t *testing.T) {
@@ -84,7 +81,7 @@ func TestASubjectCanTrapWhatItsCarrierIgnored(t *testing.T) {
 	machine.Wrapper = []string{"sh", "-c", `trap "" INT HUP; exec "$@"`, "sh"}
 	g, ctx := NewWithT(t), t.Context()
 	process := start(ctx, g, machine.Attach(t), `trap "exit 7" INT; echo armed; sleep 20 & wait`)
-	g.Expect(process.WaitLine(ctx, regexp.MustCompile("armed"))).Error().NotTo(HaveOccurred())
+	g.Expect(process.WaitLine(ctx, regexp.MustCompile("armed"))).To(Succeed())
 	g.Expect(process.Signal(ctx, remote.SIGINT)).To(Succeed())
 	g.Expect(process.Wait(ctx)).To(Equal(remote.Exit{Code: 7}))
 }
@@ -108,22 +105,31 @@ func TestWaitLineCopesWithHowProgramsPrint(t *testing.T) {
 		"no line end":                `printf ready`,
 		"no line end, stderr chatty": `printf ready; while sleep 0.05; do echo noise >&2; done`,
 		"after invalid UTF-8":        `printf '\xff\x00\nready\n'`,
-		"after emptying its output":  `seq 1000; sleep 0.1; echo ready > /dev/stdout`,
+		"to /dev/stdout by name":     `seq 1000; sleep 0.1; echo ready > /dev/stdout`,
+		"before /dev/stderr by name": `echo ready >&2; echo serving > /dev/stderr`,
 	} {
 		process := start(ctx, g, host, script+"; sleep 1000")
-		g.Expect(process.WaitLine(ctx, ready)).To(HaveField("Text", "ready"), name)
-		g.Expect(process.SignalGroup(ctx, remote.SIGKILL)).To(Succeed())
+		g.Expect(process.WaitLine(ctx, ready)).To(Succeed(), name)
+		g.Expect(process.Signal(ctx, remote.SIGKILL)).To(Succeed())
 	}
-	g.Expect(start(ctx, g, host, "echo not ready").WaitLine(ctx, ready)).Error().To(MatchError(remote.ErrEnded))
+	g.Expect(start(ctx, g, host, "echo not ready").WaitLine(ctx, ready)).To(MatchError(remote.ErrEnded))
 }
 
-func TestAGigabyteOfOutputStaysOnTheMachine(t *testing.T) {
+func TestAFloodOfOutputTakesBoundedSpaceAndHidesNoLine(t *testing.T) {
 	g, ctx, host := setUp(t)
-	// A sparse gigabyte with no line end: as long to read, and free to write.
-	process := start(ctx, g, host, `echo first; truncate -s 1G /proc/$$/fd/1; printf '\nerror: last\n'`)
+	process := start(ctx, g, host, `echo first; head -c 64M /dev/zero; printf '\nerror: middle\n'; head -c 64M /dev/zero; echo last`)
 	g.Expect(process.Wait(ctx)).To(Equal(remote.Exit{}))
-	g.Expect(process.Lines(ctx, regexp.MustCompile(`^error`))).To(ConsistOf(HaveField("Text", "error: last")))
+	g.Expect(process.Lines(ctx, regexp.MustCompile(`^error`))).To(ConsistOf("error: middle"))
 	output, err := process.Output(ctx)
 	g.Expect(len(output), err).To(BeNumerically("<", 1<<20))
-	g.Expect(strings.ReplaceAll(string(output), "\x00", "")).To(MatchRegexp(`^first\n\n\[\d+ bytes left out\]\n\nerror: last\n$`))
+	g.Expect(strings.ReplaceAll(string(output), "\x00", "")).To(MatchRegexp(`^first\n\n\[\d+ bytes left out\]\nlast\n$`))
+	g.Expect(host.Do(ctx, "du", "--summarize", "--block-size=1M", process.Dir)).To(MatchRegexp(`^\d\s`))
+}
+
+func TestADaemonMayPrintAfterItsCommandHasEnded(t *testing.T) {
+	g, ctx, host := setUp(t)
+	process := start(ctx, g, host, `(until [ -e /tmp/go ]; do sleep 0.01; done; seq 1000000 && echo ready) &`)
+	g.Expect(process.Wait(ctx)).To(Equal(remote.Exit{}))
+	g.Expect(host.WriteFile(ctx, "/tmp/go", nil, 0o644)).To(Succeed())
+	g.Eventually(process.Lines, patience).WithArguments(ctx, regexp.MustCompile(`^ready$`)).Should(HaveLen(1))
 }

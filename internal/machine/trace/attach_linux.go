@@ -27,7 +27,10 @@ func (r *run) start() error {
 		}
 	}
 	var err error
-	if r.leader, err = probe.StartTraced(r.Command, r.output); err != nil {
+	if r.leader, err = probe.StartTraced(r.Command, r.output.Writer); err != nil {
+		return err
+	}
+	if err := r.output.Writer.Close(); err != nil {
 		return err
 	}
 	r.began = time.Now()

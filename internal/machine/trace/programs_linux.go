@@ -38,12 +38,8 @@ func (r *run) executed(pid int) error {
 		return nil
 	}
 
-	output, err := r.output.Stat()
-	if err != nil {
-		return err
-	}
-	stdin, toStdout := descriptor(pid, 0), os.SameFile(descriptor(pid, 1), output)
-	task.prints = pid == r.leader || toStdout || os.SameFile(descriptor(pid, 2), output)
+	stdin, toStdout := descriptor(pid, 0), os.SameFile(descriptor(pid, 1), r.outputFile)
+	task.prints = pid == r.leader || toStdout || os.SameFile(descriptor(pid, 2), r.outputFile)
 	delete(r.relays, pid)
 	if toStdout && stdin != nil && stdin.Mode().Type() == fs.ModeNamedPipe {
 		r.relays[pid] = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"regexp"
 	"time"
@@ -18,7 +19,6 @@ const (
 	// and grow while nothing happens.
 	shortestNap = 50 * time.Microsecond
 	longestNap  = 10 * time.Millisecond
-	readSize    = 256 << 10
 )
 
 // run is one run of a bootstrap. The kernel ties tracees to one thread, so all
@@ -29,10 +29,10 @@ type run struct {
 	transcript transcript
 	helper     *regexp.Regexp
 
-	output *os.File
-	buffer []byte
-	// read is how far the output has been read, and freed how far its space has been given back.
-	read, freed int64
+	output *probe.Pipe
+	// outputFile tells the output among a process's descriptors.
+	outputFile fs.FileInfo
+	buffer     []byte
 
 	began time.Time
 	// leader is the command's PID, and so its process group.
@@ -60,7 +60,7 @@ type run struct {
 // Run runs a bootstrap once. Processes that it leaves are let go untouched.
 func Run(ctx context.Context, request Request) (Record, error) {
 	r := &run{
-		Request: request, deadline: request.Limit, buffer: make([]byte, readSize),
+		Request: request, deadline: request.Limit, buffer: make([]byte, probe.PipeSize),
 		tasks: map[int]*task{}, relays: map[int]bool{}, flooding: map[int]bool{}, touched: map[string]string{},
 	}
 	var failures [3]error
@@ -71,19 +71,20 @@ func Run(ctx context.Context, request Request) (Record, error) {
 		return Record{}, err
 	}
 
-	// A pipe would kill the daemons that outlive its reader.
 	var err error
-	if r.output, err = probe.OutputFile(); err != nil {
+	if r.output, err = probe.NewPipe(); err != nil {
 		return Record{}, err
 	}
-	defer func() { _ = r.output.Close() }()
+	if r.outputFile, err = r.output.Writer.Stat(); err != nil {
+		return Record{}, err
+	}
 
 	// The thread ends with InRoot, and the kernel then detaches every tracee.
 	err = probe.InRoot(func() error { return r.watch(ctx) })
 	if err != nil && r.leader != 0 && !r.ended {
 		r.signalGroup(unix.SIGKILL)
 	}
-	return r.record, err
+	return r.record, errors.Join(err, r.output.Abandon())
 }
 
 func compile(pattern string) (*regexp.Regexp, error) {

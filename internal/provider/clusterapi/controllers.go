@@ -105,7 +105,8 @@ func (m *management) launch(ctx context.Context, c controller, path string, tena
 			"--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields",
 		},
 		// The infrastructure provider also has a Docker backend, which must find no engine.
-		Env: []string{"POD_IP=" + loopback, "DOCKER_HOST=unix://" + secretsDir + "/no-docker.sock"},
+		Env:   []string{"POD_IP=" + loopback, "DOCKER_HOST=unix://" + secretsDir + "/no-docker.sock"},
+		Watch: []string{servingLine.String()},
 	})
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", c.program, err)
@@ -118,7 +119,7 @@ func (m *management) awaitServing(ctx context.Context, c controller, tenancy *te
 	waitCtx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	running := m.host.Adopt(tenancy.Processes[c.program].Started)
-	if _, err := running.WaitLine(waitCtx, servingLine); err != nil {
+	if err := running.WaitLine(waitCtx, servingLine); err != nil {
 		const tail = 2000
 		output, _ := running.Output(ctx)
 		return fmt.Errorf("waiting for %s to serve its webhooks: %w; its log ends:\n%s", c.program, err, output[max(0, len(output)-tail):])

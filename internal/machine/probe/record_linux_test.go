@@ -15,7 +15,7 @@ import (
 
 func split(output []byte, chunk int) (lines []string) {
 	var splitter lineSplitter
-	collect := func(line Line) bool { lines = append(lines, line.Text); return false }
+	collect := func(line []byte) { lines = append(lines, string(line)) }
 	for len(output) > 0 {
 		n := min(chunk, len(output))
 		splitter.write(output[:n], collect)
