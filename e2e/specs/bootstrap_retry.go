@@ -49,8 +49,8 @@ type promise struct {
 	id          catalogue.ID
 	priority    int
 	premise     func(bootstrap.Baseline) error
-	undisturbed func(bootstrap.Baseline) *bootstrap.Charge
-	crashed     func(bootstrap.Baseline, bootstrap.Crash) *bootstrap.Charge
+	undisturbed func(bootstrap.Baseline) *bootstrap.Findings
+	crashed     func(bootstrap.Baseline, bootstrap.Crash) *bootstrap.Findings
 }
 
 // bootstrapper ties a subject's scenarios to the harness.
@@ -59,10 +59,10 @@ type bootstrapper struct {
 	bootstrap.Subject
 }
 
-// requirement declares a spec for the telling points, and a Slow one for all.
+// requirement declares a spec for the default points, and a Slow one for all.
 func (b bootstrapper) requirement(p promise) {
 	c := harness.Case{
-		ID: p.id, Subject: b.Name, BuiltIn: b.Builtin != "", Needs: b.Needs(), Programs: b.Programs(), Priority: p.priority - 1,
+		ID: p.id, Subject: b.Name, BuiltIn: b.Builtin != "", Needs: b.Needs(), Programs: b.OnMachine().Programs(), Priority: p.priority - 1,
 	}
 	b.suite.Requirement(c, func(ctx context.Context, t *harness.Trial) { b.judge(ctx, t, p, false) })
 	if p.crashed != nil {
@@ -74,8 +74,8 @@ func (b bootstrapper) requirement(p promise) {
 func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, sweep bool) {
 	only := os.Getenv(bootstrap.PointVariable)
 	// A sweep's machines are too many to keep.
-	lab := b.lab(t, b.suite.SkipCleanup && (!sweep || only != ""))
-	baseline, err := harness.Shared(ctx, t, "bootstrap "+b.Name, func() (bootstrap.Baseline, error) { return lab.Learn(ctx) })
+	runner := b.runner(t, b.suite.SkipCleanup && (!sweep || only != ""))
+	baseline, err := harness.Shared(ctx, t, "bootstrap "+b.Name, func() (bootstrap.Baseline, error) { return runner.Learn(ctx) })
 	t.SetSubjectVersion(baseline.Version)
 	t.Expect(b.Deviations(baseline.Version)...)
 	if err == nil && p.premise != nil {
@@ -95,14 +95,14 @@ func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, sw
 		})
 	}
 	if p.crashed == nil && !judged {
-		t.Skip(bootstrap.PointVariable + " names a point that does not bear on this requirement")
+		t.Skip(bootstrap.PointVariable + " names a point that this requirement does not check")
 	}
 	if p.crashed == nil {
 		return
 	}
 	crashJudged := false
 	if only != bootstrap.Undisturbed {
-		for _, crash := range b.crashes(ctx, t, lab, baseline, sweep, only) {
+		for _, crash := range b.crashes(ctx, t, runner, baseline, sweep, only) {
 			crashJudged = b.judgeCrash(ctx, t, p, baseline, crash) || crashJudged
 		}
 	}
@@ -111,12 +111,12 @@ func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, sw
 		t.Variant(ctx, "other-points", func(_ context.Context, t *harness.Trial) { t.Skip(bootstrap.PointVariable + " is set") })
 	} else if !crashJudged {
 		t.Variant(ctx, "crashes", func(_ context.Context, t *harness.Trial) {
-			t.Skip("no crash that was tried bears on this requirement; add one to the bootstrap's points")
+			t.Skip("this requirement is checked only at points where the helper is running; add one to the bootstrap's points")
 		})
 	}
 }
 
-func (b bootstrapper) crashes(ctx context.Context, t *harness.Trial, lab bootstrap.Lab, baseline bootstrap.Baseline, sweep bool, only string) []bootstrap.Crash {
+func (b bootstrapper) crashes(ctx context.Context, t *harness.Trial, runner *bootstrap.Runner, baseline bootstrap.Baseline, sweep bool, only string) []bootstrap.Crash {
 	var err error
 	key, points := "sweep", b.Sweep(baseline)
 	if only != "" {
@@ -124,20 +124,20 @@ func (b bootstrapper) crashes(ctx context.Context, t *harness.Trial, lab bootstr
 		points, err = bootstrap.Named(points, only)
 	} else if !sweep {
 		key = "crashes"
-		points, err = b.Telling(baseline)
+		points, err = b.DefaultPoints(baseline)
 	}
 	t.Must(err, "choosing where to crash the bootstrap")
 	crashes, err := harness.Shared(ctx, t, "bootstrap "+b.Name+" "+key, func() ([]bootstrap.Crash, error) {
-		return lab.Crash(ctx, baseline, points), nil
+		return runner.Crash(ctx, baseline, points), nil
 	})
 	t.Must(err, "crashing the bootstrap")
 	return crashes
 }
 
 func (b bootstrapper) judgeCrash(ctx context.Context, t *harness.Trial, p promise, baseline bootstrap.Baseline, crash bootstrap.Crash) (judged bool) {
-	var charge *bootstrap.Charge
+	var findings *bootstrap.Findings
 	if crash.Error == "" {
-		if charge = p.crashed(baseline, crash); charge == nil {
+		if findings = p.crashed(baseline, crash); findings == nil {
 			return false
 		}
 	}
@@ -148,17 +148,17 @@ func (b bootstrapper) judgeCrash(ctx context.Context, t *harness.Trial, p promis
 		if crash.Error != "" {
 			t.Must(errors.New(crash.Error), "crashing the bootstrap")
 		}
-		b.rule(t, charge)
+		b.rule(t, findings)
 	})
 	return true
 }
 
-func (b bootstrapper) rule(t *harness.Trial, charge *bootstrap.Charge) {
-	if charge.Moot != "" {
-		t.Skip(charge.Moot)
+func (b bootstrapper) rule(t *harness.Trial, findings *bootstrap.Findings) {
+	if findings.SkipReason != "" {
+		t.Skip(findings.SkipReason)
 	}
 	t.Step("judging")
-	t.JudgeItems(charge.Lead, charge.Items, b.Tolerated()...)
+	t.JudgeItems(findings.Lead, findings.Items, b.Tolerated()...)
 }
 
 type bootstrapScenario interface {
@@ -172,9 +172,9 @@ func saveEvidence(t *harness.Trial, scenario bootstrapScenario) {
 	t.SaveJSON("scenario.json", scenario)
 }
 
-func (b bootstrapper) lab(t *harness.Trial, keep bool) bootstrap.Lab {
-	return bootstrap.Lab{
-		Subject: b.Subject, Trial: t, Store: t.Programs, ReadData: b.suite.ReadData,
+func (b bootstrapper) runner(t *harness.Trial, keep bool) *bootstrap.Runner {
+	return &bootstrap.Runner{
+		Subject: b.Subject, Trial: t, Store: t.Programs, ReadData: b.suite.ReadData, Expected: t.Config.Deviations,
 		Scratch: func(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, error) {
 			machine, err := t.Cluster.Scratch(ctx, options)
 			if err != nil {

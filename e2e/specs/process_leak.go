@@ -36,30 +36,30 @@ func declareProcessLeak(s *harness.Suite) {
 		}
 
 		s.Requirement(l.judgedOn("leak.clean-stop", ""), func(ctx context.Context, t *harness.Trial) {
-			l.judge(ctx, t, "after SIGTERM to the ready launcher", func(rig *leak.Rig) (leak.Ending, error) {
-				return rig.StopWhenReady(ctx, remote.SIGTERM)
+			l.judge(ctx, t, "after SIGTERM to the ready launcher", func(s *leak.Scenario) (leak.Ending, error) {
+				return s.StopWhenReady(ctx, remote.SIGTERM)
 			})
 		})
 
 		for _, signal := range []remote.Signal{remote.SIGINT, remote.SIGTERM} {
 			s.Requirement(l.judgedOn("leak.interrupted", string(signal)), func(ctx context.Context, t *harness.Trial) {
-				l.judge(ctx, t, "after "+string(signal)+" during start-up", func(rig *leak.Rig) (leak.Ending, error) {
-					return rig.Interrupt(ctx, signal)
+				l.judge(ctx, t, "after "+string(signal)+" during start-up", func(s *leak.Scenario) (leak.Ending, error) {
+					return s.Interrupt(ctx, signal)
 				})
 			})
 		}
 
 		for _, failure := range subject.Failures {
 			s.Requirement(l.judgedOn("leak.late-failure", failure.Name), func(ctx context.Context, t *harness.Trial) {
-				l.judge(ctx, t, "after the launcher failed with the control plane up", func(rig *leak.Rig) (leak.Ending, error) {
-					return rig.FailLate(ctx, failure)
+				l.judge(ctx, t, "after the launcher failed with the control plane up", func(s *leak.Scenario) (leak.Ending, error) {
+					return s.FailLate(ctx, failure)
 				})
 			})
 		}
 
 		s.Requirement(l.judgedOn("leak.parent-killed", ""), func(ctx context.Context, t *harness.Trial) {
-			l.judge(ctx, t, "after SIGKILL to the ready launcher", func(rig *leak.Rig) (leak.Ending, error) {
-				return rig.StopWhenReady(ctx, remote.SIGKILL, residue.Process)
+			l.judge(ctx, t, "after SIGKILL to the ready launcher", func(s *leak.Scenario) (leak.Ending, error) {
+				return s.StopWhenReady(ctx, remote.SIGKILL, residue.Process)
 			})
 		})
 	}
@@ -71,7 +71,7 @@ type launcher struct{ leak.Subject }
 func (l launcher) judgedOn(requirement catalogue.ID, name string) harness.Case {
 	c := harness.Case{
 		ID: requirement, Name: name, Subject: l.Name, SubjectVersion: l.Version, BuiltIn: l.Builtin != "",
-		Needs: []proxy.Capability{proxy.Scratch}, Programs: l.Programs(), Deviations: l.Deviations(requirement),
+		Needs: []proxy.Capability{proxy.Scratch}, Programs: l.OnMachine().Programs(), Deviations: l.Deviations(requirement),
 	}
 	if len(c.Deviations) > 0 && requirement != "leak.failed-start-files" {
 		c.Priority = 5 // Processes that are known to stay are watched for the whole interval.
@@ -79,34 +79,32 @@ func (l launcher) judgedOn(requirement catalogue.ID, name string) harness.Case {
 	return c
 }
 
-func (l launcher) rig(ctx context.Context, t *harness.Trial) (*leak.Rig, error) {
+func (l launcher) install(ctx context.Context, t *harness.Trial) (*leak.Scenario, error) {
 	machine, err := t.Cluster.Scratch(ctx, proxy.ScratchOptions{})
 	if err != nil {
 		return nil, err
 	}
 	t.Cleanup(machine.Release)
-	return leak.NewRig(ctx, t, machine, t.Programs, l.Subject)
+	return leak.NewScenario(ctx, t, machine, t.Programs, l.Subject)
 }
 
 // judge runs a scenario on a machine of its own, and watches that machine settle.
-func (l launcher) judge(ctx context.Context, t *harness.Trial, when string, scenario func(*leak.Rig) (leak.Ending, error)) {
-	rig, err := l.rig(ctx, t)
+func (l launcher) judge(ctx context.Context, t *harness.Trial, when string, disturb func(*leak.Scenario) (leak.Ending, error)) {
+	s, err := l.install(ctx, t)
 	t.Must(err, "putting the launcher on a scratch machine")
-	ending, err := scenario(rig)
-	output, outputErr := rig.Output(ctx)
+	ending, err := disturb(s)
+	output, outputErr := s.Output(ctx)
 	t.Save("launcher.log", []byte(output))
 	t.Must(errors.Join(err, outputErr), "running the launcher")
 
+	left := s.Left()
 	t.Judge(ctx, harness.Judgement{
-		Lead:     fmt.Sprintf("%s, %s still has", when, rig.Machine()),
+		Lead:     fmt.Sprintf("%s, %s still has", when, s.Name()),
 		Within:   t.Interval("wait-residue"),
-		Tolerate: l.Tolerated(),
+		Tolerate: l.OnMachine().Tolerated(),
 		Look: func(ctx context.Context) ([]residue.Item, error) {
-			left, settled, err := rig.Left(ctx)
-			if err == nil && (settled || len(ending.Misconduct) > 0) {
-				err = harness.ErrFinal
-			}
-			return append(left, ending.Misconduct...), err
+			items, err := left(ctx)
+			return append(items, ending.Violations...), err
 		},
 	})
 	t.Must(ending.Premise(), "the scenario proves nothing")
@@ -115,18 +113,18 @@ func (l launcher) judge(ctx context.Context, t *harness.Trial, when string, scen
 // judgeFailedStarts judges some kinds of the evidence that is gathered once for each fault.
 func (l launcher) judgeFailedStarts(ctx context.Context, t *harness.Trial, fault leak.Fault, kinds ...residue.Kind) {
 	evidence, err := harness.Shared(ctx, t, "leak "+l.Name+" "+fault.Name, func() (leak.FailedStarts, error) {
-		rig, err := l.rig(ctx, t)
+		s, err := l.install(ctx, t)
 		if err != nil {
 			return leak.FailedStarts{}, err
 		}
-		return rig.FailTwice(ctx, fault)
+		return s.FailTwice(ctx, fault)
 	})
 	t.Must(err, "running the launcher")
 	t.Save("launcher.log", []byte(evidence.Output))
 
-	t.JudgeItems(fmt.Sprintf("after two starts while %s, %s still has", fault.About, evidence.Machine), evidence.Of(kinds...), l.Tolerated()...)
+	t.JudgeItems(fmt.Sprintf("after two starts while %s, %s still has", fault.About, evidence.Machine), evidence.Of(kinds...), l.OnMachine().Tolerated()...)
 	t.Must(evidence.Premise(), "the scenario proves nothing")
-	if len(evidence.Misconduct) > 0 {
+	if len(evidence.Violations) > 0 {
 		t.Skip("the launcher hung or crashed, which is for leak.failed-start to judge")
 	}
 	if evidence.StartedNothing {
@@ -136,11 +134,11 @@ func (l launcher) judgeFailedStarts(ctx context.Context, t *harness.Trial, fault
 
 func (l launcher) worksUndisturbed(ctx context.Context, t *harness.Trial) error {
 	ending, err := harness.Shared(ctx, t, "leak "+l.Name+" undisturbed", func() (leak.Ending, error) {
-		rig, err := l.rig(ctx, t)
+		s, err := l.install(ctx, t)
 		if err != nil {
 			return leak.Ending{}, err
 		}
-		return rig.StopWhenReady(ctx, remote.SIGTERM)
+		return s.StopWhenReady(ctx, remote.SIGTERM)
 	})
 	return errors.Join(err, ending.Premise())
 }

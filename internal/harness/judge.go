@@ -12,6 +12,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
@@ -61,50 +62,40 @@ func (t *Trial) JudgeItems(lead string, items []residue.Item, tolerate ...residu
 // Judge looks until all is clean or the time is up. It is the only step that can
 // blame the subject, and ends the trial if it does.
 func (t *Trial) Judge(ctx context.Context, j Judgement) {
-	started := time.Now()
-	var heldSince time.Time
-	var excused []residue.Item
-	present := map[string]residue.Item{}
-	for {
+	var (
+		started   = time.Now()
+		waited    time.Duration
+		holding   bool
+		found     []residue.Item
+		tolerated []report.Tolerated
+		present   map[string]residue.Item
+	)
+	j.Within.Poll = cmp.Or(j.Within.Poll, defaultPoll)
+	err := poll.Settle(ctx, j.Within, j.Hold, func() (bool, error) {
 		// A slow look may show the past, so what counts is when it began.
-		lookedAt := time.Now()
+		waited = time.Since(started)
 		items, err := j.Look(ctx)
 		final := errors.Is(err, ErrFinal)
-		if !final {
-			t.Must(err, "looking for residue")
+		if err != nil && !final {
+			return false, err
 		}
-		left, tolerated := tolerate(items, j.Tolerate)
+		var left []residue.Item
+		left, tolerated = tolerate(items, j.Tolerate)
 		present = t.noteChanges(present, left)
-
-		dirty := len(left) > 0 && (final || !heldSince.IsZero() || lookedAt.Sub(started) >= j.Within.Timeout)
-		if dirty && !t.excusesAll(left) {
-			t.rule(j.Lead, lookedAt.Sub(started), left, tolerated)
-			return
+		if len(left) > 0 {
+			if !final && !holding && waited < j.Within.Timeout {
+				return false, nil
+			}
+			// Excused residue does not cut a hold short: other residue may yet come.
+			if found = left; !t.excusesAll(left) {
+				return false, poll.ErrTimeUp
+			}
 		}
-		// Excused residue does not cut a hold short: other residue may yet come.
-		if dirty {
-			excused = left
-		}
-		if heldSince.IsZero() && (dirty || len(left) == 0) {
-			heldSince = lookedAt
-		}
-		if !heldSince.IsZero() && lookedAt.Sub(heldSince) >= j.Hold {
-			t.rule(j.Lead, lookedAt.Sub(started), excused, tolerated)
-			return
-		}
-
-		// Residue that has stayed for long is looked at less often, to spare the
-		// other specs' CPU. A hold keeps the full rate.
-		pause := cmp.Or(j.Within.Poll, defaultPoll)
-		if heldSince.IsZero() {
-			pause = min(max(pause, time.Since(started)/10), j.Within.Timeout-time.Since(started))
-		}
-		select {
-		case <-ctx.Done():
-			t.Must(context.Cause(ctx), "looking for residue")
-		case <-time.After(pause):
-		}
-	}
+		holding = true
+		return true, nil
+	})
+	t.Must(poll.IgnoreTimeUp(err), "looking for residue")
+	t.rule(j.Lead, waited, found, tolerated)
 }
 
 func tolerate(items []residue.Item, rules []residue.Rule) (left []residue.Item, tolerated []report.Tolerated) {

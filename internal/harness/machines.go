@@ -6,14 +6,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 )
 
-// Scratch makes a machine that goes when the trial ends.
-func (t *Trial) Scratch(ctx context.Context, options proxy.ScratchOptions) proxy.Machine {
-	machine, err := t.Cluster.Scratch(ctx, options)
-	t.Must(err, "making a scratch machine")
-	t.Cleanup(machine.Release)
-	return machine
-}
-
 // Access opens a node until the trial ends.
 func (t *Trial) Access(ctx context.Context, nodeName string) proxy.Machine {
 	machine, err := t.Cluster.Access(ctx, nodeName)

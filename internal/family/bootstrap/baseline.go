@@ -11,6 +11,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // fewestLooks keeps a slow way into the machine from thinning the census out.
@@ -35,57 +36,57 @@ type Baseline struct {
 }
 
 // Learn runs the subject undisturbed. If that does not work, nothing can be judged.
-func (l Lab) Learn(ctx context.Context) (b Baseline, err error) {
-	err = l.withRig(ctx, func(r *rig) error {
-		b.Machine = r.machine()
-		if l.version != nil {
-			output, err := r.host.Do(ctx, l.version...)
+func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
+	err = r.onMachine(ctx, func(s *scenario) error {
+		b.Machine = s.machine.Name()
+		if r.version != nil {
+			output, err := s.machine.Do(ctx, r.version...)
 			if err != nil {
 				return err
 			}
 			b.Version = strings.TrimSpace(string(output))
 		}
-		l.Trial.Step("running %s undisturbed on %s", l.Name, b.Machine)
-		looks, err := r.runUndisturbed(ctx, &b)
+		r.Trial.Step("running %s undisturbed on %s", r.Name, b.Machine)
+		looks, err := s.runUndisturbed(ctx, &b)
 		if err != nil {
 			return err
 		}
-		l.Trial.Step("running %s again after its success", l.Name)
-		if err := r.rerun(ctx, &b, looks); err != nil {
+		r.Trial.Step("running %s again after its success", r.Name)
+		if err := s.rerun(ctx, &b, looks); err != nil {
 			return err
 		}
-		b.Recovery, err = r.recover(ctx)
+		b.Recovery, err = s.recover(ctx)
 		return err
 	})
 	return b, err
 }
 
 // runUndisturbed returns the looks that the census was taken from.
-func (r *rig) runUndisturbed(ctx context.Context, b *Baseline) (looks []*residue.Snapshot, err error) {
-	if b.Run, err = r.run(ctx, r.watched()); err != nil {
+func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (looks []*residue.Snapshot, err error) {
+	if b.Run, err = s.run(ctx, s.watched()); err != nil {
 		return nil, err
 	}
-	if err := r.teaches(b.Run); err != nil {
+	if err := s.teaches(b.Run); err != nil {
 		return nil, err
 	}
-	if r.Helper != nil {
-		b.Helper = identifyHelper(r.Helper.Process.Regexp, b.Run)
+	if s.Helper != nil {
+		b.Helper = identifyHelper(s.Helper.Process.Regexp, b.Run)
 	}
-	if b.HelperLeft, err = r.helperLeft(ctx, b.Helper, b.Run); err != nil {
+	if b.HelperLeft, err = s.helperLeft(ctx, b.Helper, b.Run); err != nil {
 		return nil, err
 	}
-	if unready, err := r.unready(ctx); err != nil {
+	if unready, err := s.unready(ctx); err != nil {
 		return nil, err
 	} else if len(unready) > 0 {
 		return nil, errors.New(unready[0].Description)
 	}
 
 	for len(looks) < fewestLooks && err == nil {
-		err = r.poll(ctx, r.Trial.Interval("watch-quiet").Timeout, func() (bool, error) {
-			look, err := r.look(ctx, censusKinds...)
+		err = poll.IgnoreTimeUp(poll.Settle(ctx, s.Trial.Interval("watch-quiet"), 0, func() (bool, error) {
+			look, err := s.machine.Look(ctx, censusKinds...)
 			looks = append(looks, look)
 			return false, err
-		})
+		}))
 	}
 	if err != nil {
 		return nil, err
@@ -123,35 +124,33 @@ func (s Subject) missingKept(run trace.Record) []string {
 	})
 }
 
-func (r *rig) rerun(ctx context.Context, b *Baseline, looks []*residue.Snapshot) error {
+func (s *scenario) rerun(ctx context.Context, b *Baseline, looks []*residue.Snapshot) error {
 	kinds := append([]residue.Kind{residue.Mount, residue.Link}, censusKinds...)
-	before, err := r.look(ctx, kinds...)
+	before, err := s.machine.Look(ctx, kinds...)
 	if err != nil {
 		return err
 	}
 	daemons := lasting(append(looks, before))
 
-	request := r.again()
+	request := s.again()
 	request.WatchFiles = true
-	if b.Rerun, err = r.run(ctx, request); err != nil {
+	if b.Rerun, err = s.run(ctx, request); err != nil {
 		return err
 	}
-	// Waiting for ready to hold again could not clear a run that changed a kept file.
-	if len(residue.Untolerated(keptChanges(b.Rerun), r.Tolerated())) > 0 {
-		return nil
-	}
-	unready, err := r.unready(ctx)
+	s.hurryAfter(keptChanges(b.Rerun))
+	defer func() { s.machine.Trial = s.Trial }()
+	unready, err := s.unready(ctx)
 	if err != nil {
 		return err
 	}
-	b.Disturbed, err = r.settle(ctx, r.hold(), kinds, func(after *residue.Snapshot) []residue.Item {
+	b.Disturbed, err = s.machine.Settle(ctx, s.hold(), s.machine.Finding(kinds, func(after *residue.Snapshot) []residue.Item {
 		return slices.Concat(
 			suffixed(residue.Diff(after, daemons).Items(), ": ended"),
 			suffixed(residue.Diff(after, before).Items(residue.Mount, residue.Link), ": removed"),
 			suffixed(residue.Diff(before, after).Items(residue.Mount, residue.Link), ": added"),
 			departures(b.Census, after, b.Machine),
 		)
-	})
+	}))
 	b.Disturbed = append(unready, b.Disturbed...)
 	return err
 }

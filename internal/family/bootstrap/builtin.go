@@ -1,8 +1,6 @@
 package bootstrap
 
 import (
-	"regexp"
-
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
@@ -92,29 +90,4 @@ func (s Subject) Deviations(subjectVersion string) []config.Deviation {
 		deviation(`^/(etc/ssl(/certs)?|usr/libexec(/kubernetes(/kubelet-plugins(/volume(/exec)?)?)?)?) \(folder\)$`,
 			"kubeadm reset leaves the empty folders that kubelet made for the control plane's hostPath volumes"),
 	}
-}
-
-var machinesOwn = []residue.Rule{
-	{
-		Kind:   residue.File,
-		Match:  regexp.MustCompile(`^/(run|var/lib)/containerd/io\.containerd\.[\w.-]+/(\w+\.db|uuid)$`),
-		Reason: "containerd's own databases and ID",
-	},
-	{
-		// A container's, a sandbox's and a snapshot's own folders lie deeper.
-		Kind:   residue.File,
-		Match:  regexp.MustCompile(`^/(run|var/lib)/containerd/[^/]+/([^/]+/)?$`),
-		Reason: "containerd keeps the folders that it makes for its first container",
-	},
-	{
-		Kind:   residue.File,
-		Match:  regexp.MustCompile(`^/run/systemd/(systemd-units-load|transient/)$`),
-		Reason: "systemd notes when it last loaded its units, and keeps the folder that it makes for its first transient one",
-	},
-	{
-		Kind:   residue.Cgroup,
-		Match:  regexp.MustCompile(`^/(init\.scope|system\.slice) \(in `),
-		Reason: "on cgroup v1, systemd makes its own groups in a hierarchy when a unit first uses that controller",
-	},
-	{Kind: residue.File, Match: regexp.MustCompile(`^/run/mount/$`), Reason: "the mount command makes this folder"},
 }

@@ -31,7 +31,7 @@ type Crash struct {
 }
 
 // Crash tries the points, a few at a time.
-func (l Lab) Crash(ctx context.Context, b Baseline, points []Point) []Crash {
+func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) []Crash {
 	crashes := make([]Crash, len(points))
 	// A scenario spends about half of its time waiting.
 	slots := make(chan struct{}, min(2*runtime.GOMAXPROCS(0), mostMachines))
@@ -41,7 +41,7 @@ func (l Lab) Crash(ctx context.Context, b Baseline, points []Point) []Crash {
 		running.Go(func() {
 			defer func() { <-slots }()
 			crashes[i].Point = point
-			if err := l.crash(ctx, b, &crashes[i]); err != nil {
+			if err := r.crash(ctx, b, &crashes[i]); err != nil {
 				crashes[i].Error = err.Error()
 			}
 		})
@@ -50,19 +50,19 @@ func (l Lab) Crash(ctx context.Context, b Baseline, points []Point) []Crash {
 	return crashes
 }
 
-func (l Lab) crash(ctx context.Context, b Baseline, c *Crash) error {
+func (r *Runner) crash(ctx context.Context, b Baseline, c *Crash) error {
 	for _, fault := range c.Point.Tries {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		err := l.withRig(ctx, func(r *rig) (err error) {
-			l.Trial.Step("crashing %s at %s on %s", l.Name, c.Point.Name(), r.machine())
-			request := r.watched()
-			request.Fault, c.Machine = &fault, r.machine()
-			if c.Run, err = r.run(ctx, request); err != nil || c.Run.Landing == nil {
+		err := r.onMachine(ctx, func(s *scenario) (err error) {
+			r.Trial.Step("crashing %s at %s on %s", r.Name, c.Point.Name(), s.machine.Name())
+			request := s.watched()
+			request.Fault, c.Machine = &fault, s.machine.Name()
+			if c.Run, err = s.run(ctx, request); err != nil || c.Run.Landing == nil {
 				return err
 			}
-			return r.retry(ctx, b, c)
+			return s.retry(ctx, b, c)
 		})
 		if err != nil || c.Run.Landing != nil {
 			return err
@@ -84,24 +84,26 @@ func reached(run trace.Record, point Point) bool {
 	return visits >= point.Tries[0].Visit
 }
 
-func (r *rig) retry(ctx context.Context, b Baseline, c *Crash) (err error) {
+func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) {
 	// Nothing can tidy up after SIGKILL: that helper is the retry's to deal with.
 	if c.Point.Kind != trace.Kill {
-		if c.HelperLeft, err = r.helperLeft(ctx, b.Helper, c.Run); err != nil {
+		if c.HelperLeft, err = s.helperLeft(ctx, b.Helper, c.Run); err != nil {
 			return err
 		}
 	}
-	if c.Recovery, err = r.recover(ctx); err != nil {
+	if c.Recovery, err = s.recover(ctx); err != nil {
 		return err
 	}
-	if c.Retry, err = r.run(ctx, r.again()); err != nil || len(r.retryFailure(b, *c)) > 0 {
+	if c.Retry, err = s.run(ctx, s.again()); err != nil {
 		return err
 	}
-	if c.Unready, err = r.unready(ctx); err != nil || len(c.Unready) > 0 {
+	s.hurryAfter(s.retryFailure(b, *c))
+	if c.Unready, err = s.unready(ctx); err != nil {
 		return err
 	}
-	c.Departures, err = r.settle(ctx, r.hold(), censusKinds, func(snapshot *residue.Snapshot) []residue.Item {
-		return departures(b.Census, snapshot, r.machine())
-	})
+	s.hurryAfter(c.Unready)
+	c.Departures, err = s.machine.Settle(ctx, s.hold(), s.machine.Finding(censusKinds, func(snapshot *residue.Snapshot) []residue.Item {
+		return departures(b.Census, snapshot, s.machine.Name())
+	}))
 	return err
 }

@@ -3,6 +3,7 @@ package bootstrap
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -12,25 +13,24 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
-// Charge is what one scenario holds against a subject under one requirement:
-// nothing, if it has no items. A nil *Charge means that the scenario does not
-// bear on the requirement.
-type Charge struct {
+// Findings is what one scenario shows against a subject under one requirement.
+// It is nil if the scenario says nothing about the requirement.
+type Findings struct {
 	Lead  string
 	Items []residue.Item
-	// Moot says why the scenario bears on the requirement, and yet cannot be judged.
-	Moot string
+	// SkipReason says why the scenario cannot be judged.
+	SkipReason string
 }
 
 // Converges judges bootstrap.converges.
-func (s Subject) Converges(b Baseline, c Crash) *Charge {
-	changed := slices.DeleteFunc(keptChanges(c.Retry), func(item residue.Item) bool { return !isFinal(item.ID, b, c) })
+func (s Subject) Converges(b Baseline, c Crash) *Findings {
+	changed := slices.DeleteFunc(keptChanges(c.Retry), func(item residue.Item) bool { return !isFinal(item.Path, b, c) })
 	for _, kept := range s.missingKept(c.Retry) {
 		if _, existed := c.Retry.KeepBefore[kept]; succeeded(c.Retry) && !existed {
 			changed = append(changed, changeItem(trace.Change{Path: kept, What: "kept, but never made"}))
 		}
 	}
-	return &Charge{Lead: c.story() + ", the retry did not converge", Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed)}
+	return &Findings{Lead: c.story() + ", the retry did not converge", Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed)}
 }
 
 // isFinal reports whether the crashed run had finished the stage that last writes a kept file.
@@ -40,13 +40,13 @@ func isFinal(file string, b Baseline, c Crash) bool {
 }
 
 // TornDownAfterSuccess judges bootstrap.helper-torn-down on the undisturbed run.
-func (s Subject) TornDownAfterSuccess(b Baseline) *Charge {
-	return &Charge{Lead: fmt.Sprintf("after a run that succeeded, %s still has", b.Machine), Items: b.HelperLeft}
+func (s Subject) TornDownAfterSuccess(b Baseline) *Findings {
+	return &Findings{Lead: fmt.Sprintf("after a run that succeeded, %s still has", b.Machine), Items: b.HelperLeft}
 }
 
 // TornDown judges bootstrap.helper-torn-down, if the run failed or got SIGTERM
 // while it had a helper to tear down.
-func (s Subject) TornDown(b Baseline, c Crash) *Charge {
+func (s Subject) TornDown(b Baseline, c Crash) *Findings {
 	coped := c.Point.Kind == trace.Child && c.Run.Exit.Success()
 	atStake := slices.ContainsFunc(s.helperStarts(b.Helper, c.Run), func(start trace.Sighting) bool {
 		return start.Ended == 0 || start.Ended >= c.Run.Landing.At
@@ -54,24 +54,24 @@ func (s Subject) TornDown(b Baseline, c Crash) *Charge {
 	if len(c.HelperLeft) == 0 && (c.Point.Kind == trace.Kill || coped || !atStake) {
 		return nil
 	}
-	return &Charge{Lead: fmt.Sprintf("%s, the run %s and %s still has", c.story(), endOf(c.Run), c.Machine), Items: c.HelperLeft}
+	return &Findings{Lead: fmt.Sprintf("%s, the run %s and %s still has", c.story(), endOf(c.Run), c.Machine), Items: c.HelperLeft}
 }
 
 // StaysDownAfterSuccess judges bootstrap.helper-stays-down on the second run.
-func (s Subject) StaysDownAfterSuccess(b Baseline) *Charge {
-	return &Charge{Lead: "run again after its success, the bootstrap started the helper", Items: s.restarts(b, b.Rerun, 0)}
+func (s Subject) StaysDownAfterSuccess(b Baseline) *Findings {
+	return &Findings{Lead: "run again after its success, the bootstrap started the helper", Items: s.restarts(b, b.Rerun, 0)}
 }
 
 // StaysDown judges bootstrap.helper-stays-down, once a try has got past the
 // helper's last stage. A recovery that undoes everything makes the retry a first try.
-func (s Subject) StaysDown(b Baseline, c Crash) *Charge {
+func (s Subject) StaysDown(b Baseline, c Crash) *Findings {
 	var from time.Duration
 	if _, finished := s.needEnds(b, c.Run); !finished || s.startsOver(c) {
 		if from, finished = s.needEnds(b, c.Retry); !finished {
 			return nil
 		}
 	}
-	return &Charge{
+	return &Findings{
 		Lead:  fmt.Sprintf("%s, the retry started the helper although stage %s had finished", c.story(), s.Helper.NotAfterStage),
 		Items: s.restarts(b, c.Retry, from),
 	}
@@ -100,19 +100,19 @@ func (s Subject) restarts(b Baseline, run trace.Record, from time.Duration) []re
 }
 
 // Quiet judges bootstrap.quiet-retry.
-func (s Subject) Quiet(_ Baseline, c Crash) *Charge {
+func (s Subject) Quiet(_ Baseline, c Crash) *Findings {
 	if !succeeded(c.Retry) {
-		return &Charge{Moot: "the retry did not succeed, which is for bootstrap.converges to judge"}
+		return &Findings{SkipReason: "the retry did not succeed, which is for bootstrap.converges to judge"}
 	}
-	charge := &Charge{Lead: c.story() + ", the retry succeeded but printed"}
+	findings := &Findings{Lead: c.story() + ", the retry succeeded but printed"}
 	for _, line := range c.Retry.ErrorLines {
-		charge.Items = append(charge.Items, residue.Item{Kind: residue.Output, Description: line})
+		findings.Items = append(findings.Items, residue.Item{Kind: residue.Output, Description: line})
 	}
-	return charge
+	return findings
 }
 
 // Harmless judges bootstrap.rerun-is-harmless.
-func (s Subject) Harmless(b Baseline) *Charge {
+func (s Subject) Harmless(b Baseline) *Findings {
 	var hung []residue.Item
 	if b.Rerun.Overdue {
 		hung = failureOf("the second run", b.Rerun)
@@ -123,22 +123,24 @@ func (s Subject) Harmless(b Baseline) *Charge {
 			files = append(files, changeItem(change))
 		}
 	}
-	return &Charge{
+	return &Findings{
 		Lead:  fmt.Sprintf("run again after its success, the bootstrap %s and disturbed %s", endOf(b.Rerun), b.Machine),
 		Items: slices.Concat(hung, files, s.restarts(b, b.Rerun, 0), b.Disturbed),
 	}
 }
 
 // CleanAfterSuccess judges bootstrap.recover-is-clean on a finished machine.
-func (s Subject) CleanAfterSuccess(b Baseline) *Charge {
-	return b.Recovery.charge("after a run that succeeded", b.Machine)
+func (s Subject) CleanAfterSuccess(b Baseline) *Findings {
+	return b.Recovery.findings("after a run that succeeded", b.Machine)
 }
 
 // Clean judges bootstrap.recover-is-clean on a crashed one.
-func (s Subject) Clean(_ Baseline, c Crash) *Charge { return c.Recovery.charge(c.story(), c.Machine) }
+func (s Subject) Clean(_ Baseline, c Crash) *Findings {
+	return c.Recovery.findings(c.story(), c.Machine)
+}
 
-func (r *Recovery) charge(when, machine string) *Charge {
-	return &Charge{
+func (r *Recovery) findings(when, machine string) *Findings {
+	return &Findings{
 		Lead:  fmt.Sprintf("%s, and then the recovery, %s still has", when, machine),
 		Items: append(failureOf("the recover command", r.Run), r.Left...),
 	}
@@ -175,10 +177,12 @@ func keptChanges(run trace.Record) []residue.Item {
 }
 
 func changeItem(change trace.Change) residue.Item {
+	item := residue.Item{Kind: residue.File, ID: change.Path, Path: change.Path}
 	if change.Folder && change.What == "created" {
-		change.What = "folder" // As a snapshot words it, for the rules.
+		change.What, item.Mode = "folder", fs.ModeDir
 	}
-	return residue.Item{Kind: residue.File, ID: change.Path, Description: fmt.Sprintf("%s (%s)", change.Path, change.What)}
+	item.Description = fmt.Sprintf("%s (%s)", change.Path, change.What)
+	return item
 }
 
 func succeeded(run trace.Record) bool { return run.Exit.Success() && !run.Overdue }

@@ -15,16 +15,16 @@ const (
 	irrelevant = "irrelevant"
 )
 
-func summary(charge *Charge) string {
+func summary(findings *Findings) string {
 	switch {
-	case charge == nil:
+	case findings == nil:
 		return irrelevant
-	case charge.Moot != "":
-		return charge.Moot
-	case len(charge.Items) == 0:
+	case findings.SkipReason != "":
+		return findings.SkipReason
+	case len(findings.Items) == 0:
 		return blameless
 	default:
-		return charge.Items[0].Description
+		return findings.Items[0].Description
 	}
 }
 
@@ -42,7 +42,7 @@ func TestCrashesAreJudged(t *testing.T) {
 		return func(c *Crash) { c.Recovery = &recovery; starts("/signer serve", 1.1)(c) }
 	}
 	for name, c := range map[string]struct {
-		judge func(Baseline, Crash) *Charge
+		judge func(Baseline, Crash) *Findings
 		point string
 		edit  func(*Crash)
 		want  string

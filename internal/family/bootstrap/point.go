@@ -119,9 +119,9 @@ func stepsOf(run trace.Record, order int) []trace.Start {
 	return steps
 }
 
-// Telling lists the points to try outside the sweep: those that the config names,
+// DefaultPoints lists the points to try outside the sweep: those that the config names,
 // or else every fault in one stage and SIGKILL in a few more.
-func (s Subject) Telling(b Baseline) ([]Point, error) {
+func (s Subject) DefaultPoints(b Baseline) ([]Point, error) {
 	all := s.Sweep(b)
 	if len(s.Points) > 0 {
 		return Named(all, s.Points...)

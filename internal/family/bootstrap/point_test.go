@@ -40,7 +40,7 @@ func TestAFaultAimsAtTheLastStepAndFallsBack(t *testing.T) {
 }
 
 func TestEveryFaultIsTriedWhileTheHelperRuns(t *testing.T) {
-	points, _ := sampleSubject.Telling(sampleBaseline())
+	points, _ := sampleSubject.DefaultPoints(sampleBaseline())
 	want := "key/SIGKILL helper/SIGKILL sign/SIGTERM sign/SIGKILL sign/child-killed remove/SIGKILL serve/SIGKILL"
 	if got := namesOf(points); got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -50,16 +50,16 @@ func TestEveryFaultIsTriedWhileTheHelperRuns(t *testing.T) {
 func TestAnUnknownPointIsAnErrorThatListsTheKnown(t *testing.T) {
 	subject := sampleSubject
 	subject.Points = []string{"serve/child-killed"}
-	if _, err := subject.Telling(sampleBaseline()); err == nil || !strings.Contains(err.Error(), `"serve/SIGKILL"`) {
+	if _, err := subject.DefaultPoints(sampleBaseline()); err == nil || !strings.Contains(err.Error(), `"serve/SIGKILL"`) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestAnyRunGivesFewTellingPointsThatCanBeNamed(t *testing.T) {
+func TestAnyRunGivesFewDefaultPointsPointsThatCanBeNamed(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		b := Baseline{Run: runOf(rapid.SliceOfN(rapid.StringMatching(`[a-c/]{1,2}( [xy]){0,3}`), 1, 40).Draw(t, "stages")...)}
 		all := Subject{}.Sweep(b)
-		telling, err := Subject{}.Telling(b)
+		telling, err := Subject{}.DefaultPoints(b)
 		if err != nil || len(telling) < 2 || len(telling) > spreadKills+len(faultKinds) {
 			t.Fatalf("got %s, %v", namesOf(telling), err)
 		}

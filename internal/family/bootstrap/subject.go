@@ -12,11 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
+
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
@@ -102,9 +103,14 @@ func (s Subject) Needs() []proxy.Capability {
 	return []proxy.Capability{proxy.Scratch}
 }
 
-// Programs lists what must be built to judge the subject.
-func (s Subject) Programs() []programs.Program { return harness.ProbeAnd(s.program) }
+// OnMachine is what the bootstrap brings to its machine.
+func (s Subject) OnMachine() scratch.Subject {
+	return scratch.Subject{
+		Dir: "/srv/bootstrap", Files: s.Files, Scripts: map[string][]byte{}, Program: s.program, Allow: s.Allow,
+		// Python holds its lines back when it prints to a pipe.
+		Env: []string{"PYTHONUNBUFFERED=1"},
+	}
+}
 
-// Tolerated is what may stay or change: what the subject's config allows, and
-// what the machine's own services write.
-func (s Subject) Tolerated() []residue.Rule { return harness.Allowing(machinesOwn, s.Allow) }
+// Tolerated is what may stay or change.
+func (s Subject) Tolerated() []residue.Rule { return s.OnMachine().Tolerated() }

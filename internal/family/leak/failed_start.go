@@ -24,79 +24,79 @@ type FailedStarts struct {
 	StartedNothing bool
 }
 
-// Of lists the misconduct and residue of the given kinds.
+// Of lists the violations and residue of the given kinds.
 func (e FailedStarts) Of(kinds ...residue.Kind) []residue.Item {
-	return slices.DeleteFunc(slices.Concat(e.Misconduct, e.Left), func(item residue.Item) bool {
+	return slices.DeleteFunc(slices.Concat(e.Violations, e.Left), func(item residue.Item) bool {
 		return !slices.Contains(kinds, item.Kind)
 	})
 }
 
 // FailTwice starts the launcher twice under a fault, and lets the machine settle
 // after each: a second start must not get to clear up after the first.
-func (r *Rig) FailTwice(ctx context.Context, fault Fault) (FailedStarts, error) {
-	evidence := FailedStarts{Machine: r.Machine()}
-	r.trial.Fault("%s", fault.About)
-	if err := r.begin(ctx, fault, residue.Process, residue.Socket, residue.File); err != nil {
+func (s *Scenario) FailTwice(ctx context.Context, fault Fault) (FailedStarts, error) {
+	evidence := FailedStarts{Machine: s.Name()}
+	s.Fault("%s", fault.About)
+	if err := s.begin(ctx, fault, residue.Process, residue.Socket, residue.File); err != nil {
 		return evidence, err
 	}
 	if fault.Lengthy() {
-		r.env = append(r.env, startTimeout(impatience))
+		s.setEnv(startTimeout(impatience))
 	}
 	for _, turn := range []string{"first", "second"} {
-		r.trial.Step("starting the launcher for the %s time", turn)
-		misconduct, err := r.failOnce(ctx, fault)
+		s.Step("starting the launcher for the %s time", turn)
+		violations, err := s.failOnce(ctx, fault)
 		if err != nil {
 			return evidence, err
 		}
-		for _, item := range misconduct {
+		for _, item := range violations {
 			item.Description += " (" + turn + " start)"
-			evidence.Misconduct = append(evidence.Misconduct, item)
+			evidence.Violations = append(evidence.Violations, item)
 		}
-		left, err := r.settle(ctx)
+		left, err := s.Settle(ctx, 0, s.Left())
 		if err != nil {
 			return evidence, err
 		}
 		evidence.Left = merge(evidence.Left, left)
 	}
 
-	starts, err := r.starts(ctx)
+	starts, err := s.starts(ctx)
 	if err != nil {
 		return evidence, err
 	}
 	if trigger := fault.trigger(); trigger != "" && !slices.Contains(starts, trigger) {
-		evidence.Unproven = explain(ctx, r.runs[0], fmt.Sprintf("never met the fault: it did not start %s from $KUBEBUILDER_ASSETS", trigger)).Error()
+		evidence.Unproven = explain(ctx, s.runs[0], fmt.Sprintf("never met the fault: it did not start %s from $KUBEBUILDER_ASSETS", trigger)).Error()
 	}
 	evidence.StartedNothing = len(starts) == 0
-	evidence.Output, err = r.Output(ctx)
+	evidence.Output, err = s.Output(ctx)
 	return evidence, err
 }
 
-func (r *Rig) failOnce(ctx context.Context, fault Fault) ([]residue.Item, error) {
-	earlier, err := r.starts(ctx)
+func (s *Scenario) failOnce(ctx context.Context, fault Fault) ([]residue.Item, error) {
+	earlier, err := s.starts(ctx)
 	if err != nil {
 		return nil, err
 	}
-	run, err := r.launch(ctx)
+	run, err := s.launch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	switch err := r.awaitReady(ctx, run); {
+	switch err := s.awaitReady(ctx, run); {
 	case errors.Is(err, poll.ErrTimeUp):
-		return []residue.Item{outcome("neither ended nor became ready within %s", r.trial.Interval("wait-start").Timeout)}, nil
+		return []residue.Item{outcome("neither ended nor became ready within %s", s.Interval("wait-start").Timeout)}, nil
 	case err == nil:
 		// A launcher may call itself ready before its programs have begun to run.
-		err := r.catch(ctx, "watch-quiet", func() (bool, error) {
-			starts, err := r.starts(ctx)
+		err := s.catch(ctx, "watch-quiet", func() (bool, error) {
+			starts, err := s.starts(ctx)
 			return fault.trigger() == "" || slices.Contains(starts[min(len(earlier), len(starts)):], fault.trigger()), err
 		})
 		if err != nil && !errors.Is(err, poll.ErrTimeUp) {
 			return nil, err
 		}
-		r.trial.Step("stopping the launcher, which came up in spite of the fault")
+		s.Step("stopping the launcher, which came up in spite of the fault")
 		if err := run.Signal(ctx, remote.SIGTERM); err != nil && !errors.Is(err, remote.ErrEnded) {
 			return nil, err
 		}
-		if hung, err := awaitStop(ctx, run, remote.SIGTERM, r.trial.Interval("wait-exit").Timeout); hung != nil || err != nil {
+		if hung, err := awaitStop(ctx, run, remote.SIGTERM, s.Interval("wait-exit").Timeout); hung != nil || err != nil {
 			return hung, err
 		}
 	case !errors.Is(err, remote.ErrEnded):

@@ -86,12 +86,12 @@ rm assets/etcd assets/kube-apiserver
 mkfifo -m 666 idle; : > starts; chmod 666 starts
 printf %s "$1/assets:$PATH"`
 
-func (r *Rig) inject(ctx context.Context, fault Fault) error {
-	path, err := r.host.Do(ctx, "bash", "-ec", prepareAssets, "bash", faultDir)
+func (s *Scenario) inject(ctx context.Context, fault Fault) error {
+	path, err := s.Do(ctx, "bash", "-ec", prepareAssets, "bash", faultDir)
 	if err != nil {
 		return err
 	}
-	r.env = append(r.env, "KUBEBUILDER_ASSETS="+faultDir+"/assets", "PATH="+string(path))
+	s.setEnv("KUBEBUILDER_ASSETS="+faultDir+"/assets", "PATH="+string(path))
 
 	script, err := fs.ReadFile(data.FS, "leak/stand-in.sh")
 	if err != nil {
@@ -102,19 +102,19 @@ func (r *Rig) inject(ctx context.Context, fault Fault) error {
 			continue
 		}
 		standIn := strings.NewReplacer("@STATE@", faultDir, "@NAME@", name, "@BEHAVIOUR@", string(does)).Replace(string(script))
-		if err := r.host.WriteFile(ctx, faultDir+"/assets/"+name, []byte(standIn), 0o755); err != nil {
+		if err := s.WriteFile(ctx, faultDir+"/assets/"+name, []byte(standIn), 0o755); err != nil {
 			return err
 		}
 	}
 	if fault.noDefaultRoute {
-		_, err = remote.Call[probe.None](ctx, r.host, "drop-default-routes", probe.None(false))
+		_, err = remote.Call[probe.None](ctx, s.Host, "drop-default-routes", probe.None(false))
 	}
 	return err
 }
 
 // starts lists the programs that were started through a stand-in, in order.
-func (r *Rig) starts(ctx context.Context) ([]string, error) {
-	notes, err := r.host.ReadFile(ctx, faultDir+"/starts")
+func (s *Scenario) starts(ctx context.Context) ([]string, error) {
+	notes, err := s.ReadFile(ctx, faultDir+"/starts")
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("the launcher removed the suite's files: %w", err)
 	}
@@ -122,6 +122,6 @@ func (r *Rig) starts(ctx context.Context) ([]string, error) {
 }
 
 // letGo ends a stall.
-func (r *Rig) letGo(ctx context.Context) error {
-	return r.host.WriteFile(ctx, faultDir+"/go-on", nil, 0o644)
+func (s *Scenario) letGo(ctx context.Context) error {
+	return s.WriteFile(ctx, faultDir+"/go-on", nil, 0o644)
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
@@ -19,7 +21,7 @@ var goPanic = regexp.MustCompile(`^(panic|fatal error): `)
 
 // crashOf says how a launcher crashed, or nothing if it did not. A panic line
 // alone proves nothing: its children may share its output.
-func crashOf(exit remote.Exit, panics []remote.Line) string {
+func crashOf(exit remote.Exit, panics []string) string {
 	for number, signal := range crashSignals {
 		if exit.Signal == signal {
 			return "crashed with " + string(signal)
@@ -29,7 +31,7 @@ func crashOf(exit remote.Exit, panics []remote.Line) string {
 		}
 	}
 	if exit.Code == 2 && len(panics) > 0 {
-		return "crashed: " + panics[len(panics)-1].Text
+		return "crashed: " + panics[len(panics)-1]
 	}
 	return ""
 }
@@ -68,36 +70,11 @@ func serves(s *residue.Snapshot) bool {
 	})
 }
 
-// assess lists what a difference holds against a launcher, with what the rules
-// tolerate still in it for the report. It is settled if waiting could change
-// nothing: all is clean, or only files stay and no process could remove them.
-func assess(diff *residue.Snapshot, rules []residue.Rule) (items []residue.Item, settled bool) {
-	items = diff.Items()
-	blamed := residue.Untolerated(items, rules)
-	onlyFiles := !slices.ContainsFunc(blamed, func(item residue.Item) bool { return item.Kind != residue.File })
-	settled = len(blamed) == 0 || onlyFiles && len(diff.Processes) == 0
-
-	// A folder on the way to a tolerated file has no rule of its own.
-	covered := slices.DeleteFunc(items, func(item residue.Item) bool {
-		return !slices.ContainsFunc(rules, func(rule residue.Rule) bool { return rule.Covers(item) })
-	})
-	return append(blamed, covered...), settled
-}
-
 // merge adds the items that are not there yet.
 func merge(items, more []residue.Item) []residue.Item {
-	type key struct {
-		kind residue.Kind
-		id   string
-	}
-	known := make(map[key]bool, len(items))
+	known := sets.New[string]()
 	for _, item := range items {
-		known[key{item.Kind, item.ID}] = true
+		known.Insert(item.Key())
 	}
-	for _, item := range more {
-		if item.ID == "" || !known[key{item.Kind, item.ID}] {
-			items = append(items, item)
-		}
-	}
-	return items
+	return append(items, slices.DeleteFunc(more, func(item residue.Item) bool { return known.Has(item.Key()) })...)
 }

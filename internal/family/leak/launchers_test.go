@@ -13,14 +13,14 @@ import (
 var leavesEtcd = residue.HaveResidue(residue.Process, `^etcd \(pid `)
 
 // inBothForms runs a scenario on a habit of testdata/launchers/launcher.sh.
-func inBothForms(t *testing.T, habit string, leak OmegaMatcher, scenario func(*testing.T, *Rig) ([]residue.Item, error)) {
+func inBothForms(t *testing.T, habit string, leak OmegaMatcher, scenario func(*testing.T, *Scenario) ([]residue.Item, error)) {
 	t.Run(habit+"/clean", func(t *testing.T) {
 		t.Parallel()
-		NewWithT(t).Expect(scenario(t, newRig(t, command("./launcher.sh", habit, "clean")))).To(residue.BeClean())
+		NewWithT(t).Expect(scenario(t, newScenario(t, command("./launcher.sh", habit, "clean")))).To(residue.BeClean())
 	})
 	t.Run(habit+"/leaky", func(t *testing.T) {
 		t.Parallel()
-		NewWithT(t).Expect(scenario(t, newRig(t, command("./launcher.sh", habit, "leaky"), "wait-residue"))).To(leak)
+		NewWithT(t).Expect(scenario(t, newScenario(t, command("./launcher.sh", habit, "leaky"), "wait-residue"))).To(leak)
 	})
 }
 
@@ -40,59 +40,59 @@ func TestNoHabitChangesTheVerdictOnAStop(t *testing.T) {
 		"invalid-utf8":     leavesEtcd,
 		"gigabyte":         leavesEtcd,
 	} {
-		inBothForms(t, habit, leak, func(t *testing.T, rig *Rig) ([]residue.Item, error) {
-			return rig.blamed(rig.StopWhenReady(t.Context(), remote.SIGTERM))
+		inBothForms(t, habit, leak, func(t *testing.T, s *Scenario) ([]residue.Item, error) {
+			return s.blamed(s.StopWhenReady(t.Context(), remote.SIGTERM))
 		})
 	}
 }
 
 func TestNoHabitChangesTheVerdictOnAFailedStart(t *testing.T) {
 	for _, habit := range []string{"plain", "daemonises", "says-ready-early"} {
-		inBothForms(t, habit, leavesEtcd, func(t *testing.T, rig *Rig) ([]residue.Item, error) {
-			return rig.blamedOf(rig.FailTwice(t.Context(), faultNamed("apiserver-exits")))
+		inBothForms(t, habit, leavesEtcd, func(t *testing.T, s *Scenario) ([]residue.Item, error) {
+			return s.blamedOf(s.FailTwice(t.Context(), faultNamed("apiserver-exits")))
 		})
 	}
-	inBothForms(t, "forwards-sigint", leavesEtcd, func(t *testing.T, rig *Rig) ([]residue.Item, error) {
-		return rig.blamedOf(rig.FailTwice(t.Context(), faultNamed("apiserver-never-ready")))
+	inBothForms(t, "forwards-sigint", leavesEtcd, func(t *testing.T, s *Scenario) ([]residue.Item, error) {
+		return s.blamedOf(s.FailTwice(t.Context(), faultNamed("apiserver-never-ready")))
 	})
 }
 
 func TestNoHabitChangesTheVerdictOnAnInterruption(t *testing.T) {
 	for _, habit := range []string{"plain", "daemonises", "forwards-sigint"} {
-		inBothForms(t, habit, leavesEtcd, func(t *testing.T, rig *Rig) ([]residue.Item, error) {
-			return rig.blamed(rig.Interrupt(t.Context(), remote.SIGINT))
+		inBothForms(t, habit, leavesEtcd, func(t *testing.T, s *Scenario) ([]residue.Item, error) {
+			return s.blamed(s.Interrupt(t.Context(), remote.SIGINT))
 		})
 	}
 	leavesAPIServer := residue.HaveResidue(residue.Process, `^kube-apiserver \(pid `)
-	inBothForms(t, "forgets-apiserver", leavesAPIServer, func(t *testing.T, rig *Rig) ([]residue.Item, error) {
-		return rig.blamed(rig.Interrupt(t.Context(), remote.SIGTERM))
+	inBothForms(t, "forgets-apiserver", leavesAPIServer, func(t *testing.T, s *Scenario) ([]residue.Item, error) {
+		return s.blamed(s.Interrupt(t.Context(), remote.SIGTERM))
 	})
 }
 
 func TestTheExampleIsCleanInEveryScenario(t *testing.T) {
 	cfg, err := config.Load("../../../examples/launcher/aftermath.yaml")
 	NewWithT(t).Expect(cfg, err).To(WithTransform(Check, Succeed()))
-	scenario := func(name string, run func(*Rig) ([]residue.Item, error)) {
+	scenario := func(name string, run func(*Scenario) ([]residue.Item, error)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			NewWithT(t).Expect(run(newRig(t, cfg.Launchers[0]))).To(residue.BeClean())
+			NewWithT(t).Expect(run(newScenario(t, cfg.Launchers[0]))).To(residue.BeClean())
 		})
 	}
 	ctx := t.Context()
 	for _, fault := range Faults() {
-		scenario(fault.Name, func(r *Rig) ([]residue.Item, error) { return r.blamedOf(r.FailTwice(ctx, fault)) })
+		scenario(fault.Name, func(s *Scenario) ([]residue.Item, error) { return s.blamedOf(s.FailTwice(ctx, fault)) })
 	}
-	scenario("stopped", func(r *Rig) ([]residue.Item, error) { return r.blamed(r.StopWhenReady(ctx, remote.SIGTERM)) })
-	scenario("interrupted", func(r *Rig) ([]residue.Item, error) { return r.blamed(r.Interrupt(ctx, remote.SIGTERM)) })
-	scenario("killed", func(r *Rig) ([]residue.Item, error) {
-		return r.blamed(r.StopWhenReady(ctx, remote.SIGKILL, residue.Process))
+	scenario("stopped", func(s *Scenario) ([]residue.Item, error) { return s.blamed(s.StopWhenReady(ctx, remote.SIGTERM)) })
+	scenario("interrupted", func(s *Scenario) ([]residue.Item, error) { return s.blamed(s.Interrupt(ctx, remote.SIGTERM)) })
+	scenario("killed", func(s *Scenario) ([]residue.Item, error) {
+		return s.blamed(s.StopWhenReady(ctx, remote.SIGKILL, residue.Process))
 	})
-	scenario("failing late", func(r *Rig) ([]residue.Item, error) {
-		return r.blamed(r.FailLate(ctx, config.Failure{Args: []string{"sh", "-c", "sleep 3; false"}}))
+	scenario("failing late", func(s *Scenario) ([]residue.Item, error) {
+		return s.blamed(s.FailLate(ctx, config.Failure{Args: []string{"sh", "-c", "sleep 3; false"}}))
 	})
 }
 
-func TestMisconductIsBlamed(t *testing.T) {
+func TestViolationsIsBlamed(t *testing.T) {
 	for _, c := range []struct{ script, runsOut, want string }{
 		{`kill -SEGV $$`, "", `crashed with SIGSEGV \(first start\)`},
 		{`echo 'panic: nil map' >&2; exit 2`, "", `crashed: panic: nil map`},
@@ -102,24 +102,24 @@ func TestMisconductIsBlamed(t *testing.T) {
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			t.Parallel()
-			rig := newRig(t, command("bash", "-c", c.script), "wait-residue", c.runsOut)
-			NewWithT(t).Expect(rig.blamedOf(rig.FailTwice(t.Context(), faultNamed("apiserver-missing")))).To(residue.HaveResidue(residue.Outcome, c.want))
+			s := newScenario(t, command("bash", "-c", c.script), "wait-residue", c.runsOut)
+			NewWithT(t).Expect(s.blamedOf(s.FailTwice(t.Context(), faultNamed("apiserver-missing")))).To(residue.HaveResidue(residue.Outcome, c.want))
 		})
 	}
 }
 
 func TestALauncherThatDoesNothingPassesNothing(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	idle := func(script string) *Rig { return newRig(t, command("sh", "-c", script), "watch-quiet") }
+	idle := func(script string) *Scenario { return newScenario(t, command("sh", "-c", script), "watch-quiet") }
 
-	rig := idle("echo ready; exec sleep 99")
-	g.Expect(rig.blamed(rig.StopWhenReady(ctx, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("not both seen running")))
-	rig = idle("echo broken; exit 1")
-	g.Expect(rig.blamed(rig.StopWhenReady(ctx, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("exit code 1: broken")))
-	rig = idle("exit 1")
-	g.Expect(rig.blamed(rig.FailLate(ctx, config.Failure{}))).Error().To(MatchError(ContainSubstring("did not get as far as")))
-	rig = idle("exit 1")
-	g.Expect(rig.blamed(rig.Interrupt(ctx, remote.SIGINT))).Error().To(MatchError(ContainSubstring("did not start both")))
-	rig = idle("exit 1")
-	g.Expect(rig.blamedOf(rig.FailTwice(ctx, faultNamed("etcd-exits")))).Error().To(MatchError(ContainSubstring("never met the fault")))
+	s := idle("echo ready; exec sleep 99")
+	g.Expect(s.blamed(s.StopWhenReady(ctx, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("not both seen running")))
+	s = idle("echo broken; exit 1")
+	g.Expect(s.blamed(s.StopWhenReady(ctx, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("exit code 1: broken")))
+	s = idle("exit 1")
+	g.Expect(s.blamed(s.FailLate(ctx, config.Failure{}))).Error().To(MatchError(ContainSubstring("did not get as far as")))
+	s = idle("exit 1")
+	g.Expect(s.blamed(s.Interrupt(ctx, remote.SIGINT))).Error().To(MatchError(ContainSubstring("did not start both")))
+	s = idle("exit 1")
+	g.Expect(s.blamedOf(s.FailTwice(ctx, faultNamed("etcd-exits")))).Error().To(MatchError(ContainSubstring("never met the fault")))
 }

@@ -5,18 +5,18 @@ package leak
 import (
 	"cmp"
 
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
+
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
-	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 
 // Subject is a launcher to judge.
 type Subject struct {
 	config.Launcher
-	// Version and Program are set for a built-in one. Program takes the place of
-	// the first word of its command.
+	// Version and Program are set for a built-in one.
 	Version string
 	Program programs.Program
 }
@@ -30,7 +30,7 @@ var builtins = map[string]Subject{
 
 func envtest(program programs.Program, version string) Subject {
 	return Subject{Program: program, Version: version, Launcher: config.Launcher{
-		Command:   []string{string(program)},
+		Command:   []string{"./" + string(program)},
 		ReadyLine: config.MustPattern(`^ready$`),
 		Failures:  []config.Failure{{Name: "missing-crd", Args: []string{"--crds", "/missing"}}},
 		Allow: []config.Allow{{
@@ -58,18 +58,10 @@ func Subjects(cfg *config.Config) []Subject {
 	return subjects
 }
 
-// Programs lists what must be built to judge the subject.
-func (s Subject) Programs() []programs.Program { return harness.ProbeAnd(s.Program) }
-
-// Tolerated is what may stay: what the subject's config allows, and what the
-// machine writes by itself.
-func (s Subject) Tolerated() []residue.Rule { return harness.Allowing(machinesOwn, s.Allow) }
-
-var machinesOwn = []residue.Rule{{
-	Kind:   residue.File,
-	Match:  config.MustPattern(`^/(run|var)/log/journal/[0-9a-f]{32}/[^/]+\.journal~?$`).Regexp,
-	Reason: "the machine's own journal",
-}}
+// OnMachine is what the launcher brings to its machine.
+func (s Subject) OnMachine() scratch.Subject {
+	return scratch.Subject{Dir: "/srv/launcher", Files: s.Files, Program: s.Program, Allow: s.Allow}
+}
 
 // Deviations lists the subject's known failures of one requirement.
 func (s Subject) Deviations(requirement catalogue.ID) []config.Deviation {

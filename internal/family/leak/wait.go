@@ -21,10 +21,9 @@ func within(ctx context.Context, limit time.Duration, wait func(context.Context)
 }
 
 // awaitReady gives nil, remote.ErrEnded or poll.ErrTimeUp, unless something broke.
-func (r *Rig) awaitReady(ctx context.Context, run *remote.Process) error {
-	return within(ctx, r.trial.Interval("wait-start").Timeout, func(ctx context.Context) error {
-		_, err := run.WaitLine(ctx, r.subject.ReadyLine.Regexp)
-		return err
+func (s *Scenario) awaitReady(ctx context.Context, run *remote.Process) error {
+	return within(ctx, s.Interval("wait-start").Timeout, func(ctx context.Context) error {
+		return run.WaitLine(ctx, s.launcher.ReadyLine.Regexp)
 	})
 }
 
@@ -44,17 +43,8 @@ func awaitStop(ctx context.Context, run *remote.Process, signal remote.Signal, l
 	return nil, err
 }
 
-// settle gives what is left once waiting can change nothing, or the time is up.
-func (r *Rig) settle(ctx context.Context) (left []residue.Item, err error) {
-	err = poll.Until(ctx, r.trial.Interval("wait-residue"), time.Second, func() (settled bool, err error) {
-		left, settled, err = r.Left(ctx)
-		return settled, err
-	})
-	return left, poll.IgnoreTimeUp(err)
-}
-
 // catch polls at a steady rate, for a moment that may not last.
-func (r *Rig) catch(ctx context.Context, name string, done func() (bool, error)) error {
-	interval := r.trial.Interval(name)
+func (s *Scenario) catch(ctx context.Context, name string, done func() (bool, error)) error {
+	interval := s.Interval(name)
 	return poll.Until(ctx, interval, interval.Poll, done)
 }

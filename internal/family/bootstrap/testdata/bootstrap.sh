@@ -59,4 +59,6 @@ if has doubling || ! alive daemon; then
 fi
 
 stage finish
+if has fails-when-done-twice && [[ -e $state/done ]]; then exit 3; fi
+: >>$state/done
 cat $state/certificate >/dev/null

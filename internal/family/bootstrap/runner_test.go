@@ -17,7 +17,8 @@ import (
 
 type quickTrial struct{}
 
-func (quickTrial) Step(string, ...any) {}
+func (quickTrial) Step(string, ...any)  {}
+func (quickTrial) Fault(string, ...any) {}
 
 func (quickTrial) Interval(name string) config.Interval {
 	limits := map[string]time.Duration{"watch-quiet": 200 * time.Millisecond, "wait-residue": 2 * time.Second}
@@ -27,10 +28,10 @@ func (quickTrial) Interval(name string) config.Interval {
 	return config.Default().Interval("", name)
 }
 
-// madeUpLab runs testdata/bootstrap.sh under the real probe, on machines without a cluster.
-func madeUpLab(t *testing.T, traits ...string) Lab {
+// madeUpRunner runs testdata/bootstrap.sh under the real probe, on machines without a cluster.
+func madeUpRunner(t *testing.T, traits ...string) *Runner {
 	remotetest.NewMachine(t) // It skips the test, which only this goroutine may do.
-	return Lab{
+	return &Runner{
 		Trial: quickTrial{}, Store: remotetest.Store(t),
 		Scratch: func(context.Context, proxy.ScratchOptions) (proxy.Machine, error) {
 			return remotetest.NewMachine(t), nil
@@ -45,11 +46,11 @@ func madeUpLab(t *testing.T, traits ...string) Lab {
 }
 
 // blame gives a line of "REQUIREMENT POINT: KIND DESCRIPTION" for each finding.
-func blame(t *testing.T, lab Lab, choose func(Baseline) ([]Point, error)) string {
+func blame(t *testing.T, runner *Runner, choose func(Baseline) ([]Point, error)) string {
 	t.Helper()
-	b, err := lab.Learn(t.Context())
+	b, err := runner.Learn(t.Context())
 	if err == nil {
-		err = lab.HelperPremise(b)
+		err = runner.HelperPremise(b)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -59,26 +60,26 @@ func blame(t *testing.T, lab Lab, choose func(Baseline) ([]Point, error)) string
 		t.Fatal(err)
 	}
 	var lines []string
-	add := func(title string, charge *Charge) {
-		if charge != nil {
-			for _, item := range residue.Untolerated(charge.Items, lab.Tolerated()) {
+	add := func(title string, findings *Findings) {
+		if findings != nil {
+			for _, item := range residue.Untolerated(findings.Items, runner.Tolerated()) {
 				lines = append(lines, fmt.Sprintf("%s: %s %s", title, item.Kind, item.Description))
 			}
 		}
 	}
-	add("torn-down undisturbed", lab.TornDownAfterSuccess(b))
-	add("stays-down undisturbed", lab.StaysDownAfterSuccess(b))
-	add("harmless undisturbed", lab.Harmless(b))
-	for _, c := range lab.Crash(t.Context(), b, points) {
+	add("torn-down undisturbed", runner.TornDownAfterSuccess(b))
+	add("stays-down undisturbed", runner.StaysDownAfterSuccess(b))
+	add("harmless undisturbed", runner.Harmless(b))
+	for _, c := range runner.Crash(t.Context(), b, points) {
 		if c.Error != "" {
 			t.Fatalf("%s: %s", c.Point.Name(), c.Error)
 		}
-		add("converges "+c.Point.Name(), lab.Converges(b, c))
-		add("torn-down "+c.Point.Name(), lab.TornDown(b, c))
-		add("stays-down "+c.Point.Name(), lab.StaysDown(b, c))
-		add("quiet "+c.Point.Name(), lab.Quiet(b, c))
-		if lab.Recover != nil {
-			add("clean "+c.Point.Name(), lab.Clean(b, c))
+		add("converges "+c.Point.Name(), runner.Converges(b, c))
+		add("torn-down "+c.Point.Name(), runner.TornDown(b, c))
+		add("stays-down "+c.Point.Name(), runner.StaysDown(b, c))
+		add("quiet "+c.Point.Name(), runner.Quiet(b, c))
+		if runner.Recover != nil {
+			add("clean "+c.Point.Name(), runner.Clean(b, c))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -86,9 +87,9 @@ func blame(t *testing.T, lab Lab, choose func(Baseline) ([]Point, error)) string
 
 func TestASoundScriptPassesTheWholeSweep(t *testing.T) {
 	t.Parallel()
-	lab := madeUpLab(t)
-	found := blame(t, lab, func(b Baseline) ([]Point, error) {
-		points := lab.Sweep(b)
+	runner := madeUpRunner(t)
+	found := blame(t, runner, func(b Baseline) ([]Point, error) {
+		points := runner.Sweep(b)
 		if len(points) < 14 {
 			t.Errorf("five stages give only %d points", len(points))
 		}
@@ -104,15 +105,15 @@ func TestHabitsAreNotBlamed(t *testing.T) {
 	for _, habits := range []string{"no-line-ends naming", "daemonising respawning", "through-tee", "flooding"} {
 		t.Run(habits, func(t *testing.T) {
 			t.Parallel()
-			lab := madeUpLab(t, strings.Fields(habits)...)
-			if found := blame(t, lab, func(b Baseline) ([]Point, error) { return Named(lab.Sweep(b), "sign/SIGTERM", "finish/SIGKILL") }); found != "" {
+			runner := madeUpRunner(t, strings.Fields(habits)...)
+			if found := blame(t, runner, func(b Baseline) ([]Point, error) { return Named(runner.Sweep(b), "sign/SIGTERM", "finish/SIGKILL") }); found != "" {
 				t.Error(found)
 			}
 		})
 	}
 }
 
-func TestMistakesAreBlamedAtTheTellingPoints(t *testing.T) {
+func TestMistakesAreBlamedAtTheDefaultPoints(t *testing.T) {
 	t.Parallel()
 	for mistake, want := range map[string][]string{
 		"early-marker":        {`converges sign/SIGKILL: outcome the retry ended with exit code 1 in stage finish: .*certificate`},
@@ -125,9 +126,9 @@ func TestMistakesAreBlamedAtTheTellingPoints(t *testing.T) {
 	} {
 		t.Run(mistake, func(t *testing.T) {
 			t.Parallel()
-			lab := madeUpLab(t, strings.Fields(mistake)...)
-			found := blame(t, lab, func(b Baseline) ([]Point, error) {
-				points, err := lab.Telling(b)
+			runner := madeUpRunner(t, strings.Fields(mistake)...)
+			found := blame(t, runner, func(b Baseline) ([]Point, error) {
+				points, err := runner.DefaultPoints(b)
 				return slices.DeleteFunc(points, func(p Point) bool { return !strings.Contains(fmt.Sprint(want), p.Name()) }), err
 			})
 			for _, pattern := range want {
@@ -141,9 +142,9 @@ func TestMistakesAreBlamedAtTheTellingPoints(t *testing.T) {
 
 func TestARecoveryThatLeavesStateIsBlamed(t *testing.T) {
 	t.Parallel()
-	lab := madeUpLab(t)
-	lab.Recover = []string{"rm", "/var/lib/made-up/up"}
-	found := blame(t, lab, func(b Baseline) ([]Point, error) { return Named(lab.Sweep(b), "sign/SIGTERM") })
+	runner := madeUpRunner(t)
+	runner.Recover = []string{"rm", "/var/lib/made-up/up"}
+	found := blame(t, runner, func(b Baseline) ([]Point, error) { return Named(runner.Sweep(b), "sign/SIGTERM") })
 	if !strings.Contains(found, "clean sign/SIGTERM: file /var/lib/made-up/key ") || strings.Contains(found, "made-up/up") {
 		t.Errorf("found:\n%s", found)
 	}
@@ -157,10 +158,41 @@ func TestAScriptThatTeachesNothingIsAnError(t *testing.T) {
 		`cat <<<$'stage a\nstage b'`:       "flush its output",
 		`echo stage a`:                     "no file at /var/lib/made-up/key",
 	} {
-		lab := madeUpLab(t)
-		lab.Command = []string{"bash", "-c", script}
-		if _, err := lab.Learn(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		runner := madeUpRunner(t)
+		runner.Command = []string{"bash", "-c", script}
+		if _, err := runner.Learn(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", script, err, want)
 		}
+	}
+}
+
+func TestOneFindingHidesNoOther(t *testing.T) {
+	t.Parallel()
+	runner := madeUpRunner(t, "new-key", "doubling", "fails-when-done-twice")
+	found := blame(t, runner, func(b Baseline) ([]Point, error) { return Named(runner.Sweep(b), "finish/SIGKILL") })
+	for _, want := range []string{
+		"harmless undisturbed: file /var/lib/made-up/key (kept, but changed)", "harmless undisturbed: process sleep",
+		"converges finish/SIGKILL: outcome the retry ended with exit code 3", "converges finish/SIGKILL: process sleep",
+	} {
+		if !strings.Contains(found, want) {
+			t.Errorf("%q is not in:\n%s", want, found)
+		}
+	}
+}
+
+func TestAnErrorLineSurvivesAWriteToDevStderr(t *testing.T) {
+	t.Parallel()
+	runner := madeUpRunner(t)
+	err := runner.onMachine(t.Context(), func(s *scenario) error {
+		request := s.plainly([]string{"bash", "-c", "echo error: one; echo error: two >/dev/stderr; echo and a longer last line >/dev/stdout"})
+		request.ErrorLine = "^error"
+		run, err := s.run(t.Context(), request)
+		if len(run.ErrorLines) != 2 {
+			t.Errorf("got %q", run.ErrorLines)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }

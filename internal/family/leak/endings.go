@@ -14,8 +14,8 @@ import (
 
 // Ending is how a scenario went, apart from what it left on the machine.
 type Ending struct {
-	// Misconduct is what the launcher did that the requirement forbids.
-	Misconduct []residue.Item
+	// Violations are what the launcher did that the requirement forbids.
+	Violations []residue.Item
 	// Unproven says why a clean machine would show nothing. Residue still counts.
 	Unproven string
 }
@@ -32,27 +32,27 @@ const noControlPlane = "etcd and kube-apiserver were not both seen running; a la
 
 // StopWhenReady starts the launcher, and signals it alone once it is ready.
 // Afterwards Left lists the given kinds, or all.
-func (r *Rig) StopWhenReady(ctx context.Context, signal remote.Signal, judged ...residue.Kind) (Ending, error) {
+func (s *Scenario) StopWhenReady(ctx context.Context, signal remote.Signal, judged ...residue.Kind) (Ending, error) {
 	var ending Ending
-	if err := r.begin(ctx, noFault, judged...); err != nil {
+	if err := s.begin(ctx, noFault, judged...); err != nil {
 		return ending, err
 	}
-	r.trial.Step("starting the launcher, and waiting for its ready line")
-	run, err := r.launch(ctx)
+	s.Step("starting the launcher, and waiting for its ready line")
+	run, err := s.launch(ctx)
 	if err != nil {
 		return ending, err
 	}
-	switch err := r.awaitReady(ctx, run); {
+	switch err := s.awaitReady(ctx, run); {
 	case errors.Is(err, remote.ErrEnded):
-		return ending, explain(ctx, run, fmt.Sprintf("printed no line that matches %s", r.subject.ReadyLine))
+		return ending, explain(ctx, run, fmt.Sprintf("printed no line that matches %s", s.launcher.ReadyLine))
 	case errors.Is(err, poll.ErrTimeUp):
-		return ending, explain(ctx, run, fmt.Sprintf("printed no line that matches %s within wait-start", r.subject.ReadyLine))
+		return ending, explain(ctx, run, fmt.Sprintf("printed no line that matches %s within wait-start", s.launcher.ReadyLine))
 	case err != nil:
 		return ending, err
 	}
 	// A launcher may call itself ready the moment that it has forked them.
-	err = r.catch(ctx, "watch-quiet", func() (bool, error) {
-		diff, err := r.look(ctx, residue.Process)
+	err = s.catch(ctx, "watch-quiet", func() (bool, error) {
+		diff, err := s.Added(ctx, residue.Process)
 		return err == nil && runsBoth(diff), err
 	})
 	if errors.Is(err, poll.ErrTimeUp) {
@@ -61,31 +61,31 @@ func (r *Rig) StopWhenReady(ctx context.Context, signal remote.Signal, judged ..
 		return ending, err
 	}
 
-	r.trial.Fault("sending %s to the launcher alone", signal)
+	s.Fault("sending %s to the launcher alone", signal)
 	if err := run.Signal(ctx, signal); errors.Is(err, remote.ErrEnded) {
 		ending.Unproven = explain(ctx, run, "did not stay in the foreground").Error()
 	} else if err != nil {
 		return ending, err
 	}
-	ending.Misconduct, err = awaitStop(ctx, run, signal, r.trial.Interval("wait-exit").Timeout)
+	ending.Violations, err = awaitStop(ctx, run, signal, s.Interval("wait-exit").Timeout)
 	return ending, err
 }
 
 // Interrupt signals the launcher alone while it waits for kube-apiserver, which
 // is held back until then. Afterwards Left lists processes.
-func (r *Rig) Interrupt(ctx context.Context, signal remote.Signal) (Ending, error) {
+func (s *Scenario) Interrupt(ctx context.Context, signal remote.Signal) (Ending, error) {
 	var ending Ending
-	if err := r.begin(ctx, heldStart, residue.Process); err != nil {
+	if err := s.begin(ctx, heldStart, residue.Process); err != nil {
 		return ending, err
 	}
-	r.trial.Step("starting the launcher, with kube-apiserver held back")
-	run, err := r.launch(ctx)
+	s.Step("starting the launcher, with kube-apiserver held back")
+	run, err := s.launch(ctx)
 	if err != nil {
 		return ending, err
 	}
 	const problem = "did not start both etcd and kube-apiserver from $KUBEBUILDER_ASSETS"
-	err = r.catch(ctx, "wait-start", func() (bool, error) {
-		starts, err := r.starts(ctx)
+	err = s.catch(ctx, "wait-start", func() (bool, error) {
+		starts, err := s.starts(ctx)
 		if err != nil || slices.Contains(starts, etcd) && slices.Contains(starts, apiServer) {
 			return true, err
 		}
@@ -101,7 +101,7 @@ func (r *Rig) Interrupt(ctx context.Context, signal remote.Signal) (Ending, erro
 	if err != nil {
 		return ending, err
 	}
-	diff, err := r.look(ctx, residue.Process)
+	diff, err := s.Added(ctx, residue.Process)
 	if err != nil {
 		return ending, err
 	}
@@ -109,7 +109,7 @@ func (r *Rig) Interrupt(ctx context.Context, signal remote.Signal) (Ending, erro
 		ending.Unproven = noControlPlane
 	}
 
-	r.trial.Fault("sending %s to the launcher alone, during its start-up", signal)
+	s.Fault("sending %s to the launcher alone, during its start-up", signal)
 	if err := run.Signal(ctx, signal); errors.Is(err, remote.ErrEnded) {
 		ending.Unproven = explain(ctx, run, "did not wait for kube-apiserver").Error()
 	} else if err != nil {
@@ -117,39 +117,39 @@ func (r *Rig) Interrupt(ctx context.Context, signal remote.Signal) (Ending, erro
 	}
 	// A forgotten kube-apiserver that was let go would die for want of etcd, so
 	// the hold ends only for a launcher that finishes starting first, as envtest does.
-	if _, err := awaitExit(ctx, run, r.trial.Interval("watch-quiet").Timeout); !errors.Is(err, poll.ErrTimeUp) {
+	if _, err := awaitExit(ctx, run, s.Interval("watch-quiet").Timeout); !errors.Is(err, poll.ErrTimeUp) {
 		return ending, err
 	}
-	if err := r.letGo(ctx); err != nil {
+	if err := s.letGo(ctx); err != nil {
 		return ending, err
 	}
-	ending.Misconduct, err = awaitStop(ctx, run, signal, r.trial.Interval("wait-start").Timeout)
+	ending.Violations, err = awaitStop(ctx, run, signal, s.Interval("wait-start").Timeout)
 	return ending, err
 }
 
 // FailLate runs the launcher with one of its own ways to fail once the control
 // plane is up. Afterwards Left lists processes.
-func (r *Rig) FailLate(ctx context.Context, failure config.Failure) (Ending, error) {
+func (s *Scenario) FailLate(ctx context.Context, failure config.Failure) (Ending, error) {
 	var ending Ending
-	if err := r.begin(ctx, noFault, residue.Process); err != nil {
+	if err := s.begin(ctx, noFault, residue.Process); err != nil {
 		return ending, err
 	}
-	r.trial.Fault("starting the launcher with %q", failure.Args)
-	run, err := r.launch(ctx, failure.Args...)
+	s.Fault("starting the launcher with %q", failure.Args)
+	run, err := s.launch(ctx, failure.Args...)
 	if err != nil {
 		return ending, err
 	}
 	// kube-apiserver opens its port long before it serves, which leaves time for a look.
 	var wasUp bool
-	err = r.catch(ctx, "wait-start", func() (bool, error) {
+	err = s.catch(ctx, "wait-start", func() (bool, error) {
 		_, ended, statusErr := run.Exited(ctx)
-		diff, err := r.look(ctx, residue.Process, residue.Socket)
+		diff, err := s.Added(ctx, residue.Process, residue.Socket)
 		wasUp = err == nil && serves(diff)
 		return wasUp || ended, errors.Join(statusErr, err)
 	})
 	var exit remote.Exit
 	if err == nil {
-		exit, err = awaitExit(ctx, run, r.trial.Interval("wait-start").Timeout)
+		exit, err = awaitExit(ctx, run, s.Interval("wait-start").Timeout)
 	}
 	switch {
 	case errors.Is(err, poll.ErrTimeUp):

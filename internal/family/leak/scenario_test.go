@@ -24,22 +24,22 @@ func (t *trial) Step(format string, args ...any)      { t.Logf(format, args...) 
 func (t *trial) Fault(format string, args ...any)     { t.Logf(format, args...) }
 func (t *trial) Interval(name string) config.Interval { return t.config.Interval("default", name) }
 
-// newRig runs a launcher on a test machine, with made-up servers as its assets.
-func newRig(t *testing.T, launcher config.Launcher, briefWaits ...string) *Rig {
+// newScenario runs a launcher on a test machine, with made-up servers as its assets.
+func newScenario(t *testing.T, launcher config.Launcher, briefWaits ...string) *Scenario {
 	g, machine := NewWithT(t), remotetest.NewMachine(t)
 	machine.Env = []string{"KUBEBUILDER_ASSETS=/assets"}
 	spec := &trial{T: t, config: config.Config{Intervals: map[string]config.Interval{}}}
 	for _, name := range briefWaits {
 		spec.config.Intervals["default/"+name] = brief
 	}
-	rig, err := NewRig(t.Context(), spec, machine, remotetest.Store(t), Subject{Launcher: launcher})
+	s, err := NewScenario(t.Context(), spec, machine, remotetest.Store(t), Subject{Launcher: launcher})
 	g.Expect(err).NotTo(HaveOccurred())
 	server, err := os.ReadFile("testdata/made-up-server.pl")
 	g.Expect(err).NotTo(HaveOccurred())
 	for _, name := range []string{etcd, apiServer} {
-		g.Expect(rig.host.WriteFile(t.Context(), "/assets/"+name, server, 0o755)).To(Succeed())
+		g.Expect(s.WriteFile(t.Context(), "/assets/"+name, server, 0o755)).To(Succeed())
 	}
-	return rig
+	return s
 }
 
 func command(args ...string) config.Launcher {
@@ -47,19 +47,19 @@ func command(args ...string) config.Launcher {
 }
 
 // blamed gives what a spec would hold against the launcher, or why it could not judge.
-func (r *Rig) blamed(ending Ending, err error) ([]residue.Item, error) {
+func (s *Scenario) blamed(ending Ending, err error) ([]residue.Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	left, err := r.settle(r.trial.(*trial).Context())
+	left, err := s.Settle(s.Trial.(*trial).Context(), 0, s.Left())
 	if err != nil {
 		return nil, err
 	}
-	return r.blamedOf(FailedStarts{Ending: ending, Left: left}, nil)
+	return s.blamedOf(FailedStarts{Ending: ending, Left: left}, nil)
 }
 
-func (r *Rig) blamedOf(evidence FailedStarts, err error) ([]residue.Item, error) {
-	items := residue.Untolerated(append(evidence.Left, evidence.Misconduct...), r.subject.Tolerated())
+func (s *Scenario) blamedOf(evidence FailedStarts, err error) ([]residue.Item, error) {
+	items := s.Blamed(append(evidence.Left, evidence.Violations...))
 	if err == nil && len(items) == 0 {
 		err = evidence.Premise()
 	}

@@ -1,0 +1,93 @@
+package bootstrap
+
+import (
+	"context"
+	"errors"
+	"path"
+
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+)
+
+// Runner runs a subject's scenarios, each on a machine of its own.
+type Runner struct {
+	Subject
+	Trial    scratch.Trial
+	Store    *programs.Store
+	ReadData func(path string) ([]byte, error)
+	// Scratch makes a machine, which the runner releases when it is done with it.
+	Scratch func(context.Context, proxy.ScratchOptions) (proxy.Machine, error)
+	// Expected lists the deviations that may excuse a finding.
+	Expected []config.Deviation
+}
+
+// scenario is a scratch machine with the subject on it.
+type scenario struct {
+	*Runner
+	machine *scratch.Machine
+}
+
+func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err error) {
+	subject := r.OnMachine()
+	for _, name := range r.data {
+		if subject.Scripts[path.Base(name)], err = r.ReadData(name); err != nil {
+			return err
+		}
+	}
+	machine, err := r.Scratch(ctx, proxy.ScratchOptions{Kubeadm: r.Kubeadm})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, machine.Release(ctx)) }()
+
+	s := &scenario{Runner: r}
+	if s.machine, err = scratch.Install(ctx, r.Trial, machine, r.Store, subject); err != nil {
+		return err
+	}
+	if len(r.Recover) > 0 {
+		if err := s.machine.TakeFirstLook(ctx); err != nil {
+			return err
+		}
+	}
+	return play(s)
+}
+
+// plainly asks for a run of which only the end and the output matter.
+func (s *scenario) plainly(args []string) trace.Request {
+	return trace.Request{
+		Command: s.machine.Command(args...),
+		Limit:   s.Trial.Interval("wait-bootstrap").Timeout, ExitLimit: s.Trial.Interval("wait-exit").Timeout,
+	}
+}
+
+// watched asks for a run of the bootstrap itself.
+func (s *scenario) watched() trace.Request {
+	request := s.plainly(s.Command)
+	request.StageLine, request.Keep = s.StageLine.String(), s.Keep
+	if !s.ErrorLine.IsZero() {
+		request.ErrorLine = s.ErrorLine.String()
+	}
+	if s.Helper != nil {
+		request.Helper = s.Helper.Process.String()
+	}
+	return request
+}
+
+// again is watched for a run after the first. It lingers for a helper that a
+// background job starts once the command has ended.
+func (s *scenario) again() trace.Request {
+	request := s.watched()
+	if s.Helper != nil {
+		request.Linger = s.hold()
+	}
+	return request
+}
+
+func (s *scenario) run(ctx context.Context, request trace.Request) (trace.Record, error) {
+	return remote.Call[trace.Record](ctx, s.machine.Host, "trace", request)
+}

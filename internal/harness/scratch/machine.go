@@ -1,0 +1,88 @@
+// Package scratch puts a subject on a scratch machine, and watches what it does
+// to that machine.
+package scratch
+
+import (
+	"context"
+	"os"
+	"path"
+	"slices"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+)
+
+// Trial is what a scenario needs of the running spec.
+type Trial interface {
+	Step(format string, args ...any)
+	Fault(format string, args ...any)
+	Interval(name string) config.Interval
+}
+
+// Machine is a scratch machine with a subject on it. It serves one scenario.
+type Machine struct {
+	*remote.Host
+	Trial
+	Subject Subject
+	// Before is the machine at the first look.
+	Before *residue.Snapshot
+}
+
+// Install puts the probe and the subject's files on a machine.
+func Install(ctx context.Context, trial Trial, machine proxy.Machine, store *programs.Store, subject Subject) (*Machine, error) {
+	host, err := remote.Attach(ctx, machine, store)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{Host: host, Trial: trial, Subject: subject}
+	if subject.Files != "" {
+		return m, host.PutDir(ctx, os.DirFS(subject.Files), subject.Dir)
+	}
+	if _, err := host.Do(ctx, "mkdir", "-p", subject.Dir); err != nil {
+		return nil, err
+	}
+	for name, content := range subject.Scripts {
+		if err := host.WriteFile(ctx, path.Join(subject.Dir, name), content, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	if subject.Program == "" {
+		return m, nil
+	}
+	program, err := host.PutProgram(ctx, subject.Program)
+	if err == nil {
+		_, err = host.Do(ctx, "ln", "-s", program, subject.Dir)
+	}
+	return m, err
+}
+
+// Name is the machine's name.
+func (m *Machine) Name() string { return m.Machine.Name() }
+
+// Command is one of the subject's commands, in its folder and with its environment.
+func (m *Machine) Command(args ...string) remote.Command {
+	return remote.Command{Args: args, Dir: m.Subject.Dir, Env: slices.Clone(m.Subject.Env)}
+}
+
+// TakeFirstLook takes the snapshot that later ones are compared with.
+func (m *Machine) TakeFirstLook(ctx context.Context) (err error) {
+	m.Before, err = m.Look(ctx)
+	return err
+}
+
+// Look lists the given kinds, or all.
+func (m *Machine) Look(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
+	return m.Snapshot(ctx, residue.Options{Kinds: kinds})
+}
+
+// Added is what the machine has now of the given kinds, and had not at the first look.
+func (m *Machine) Added(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
+	now, err := m.Look(ctx, kinds...)
+	if err != nil {
+		return nil, err
+	}
+	return residue.Diff(m.Before, now), nil
+}

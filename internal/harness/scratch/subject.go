@@ -1,0 +1,69 @@
+package scratch
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+)
+
+// Subject is what a launcher or a bootstrap brings to its machine.
+type Subject struct {
+	// Dir is its working folder. It is outside ToolDir, so that what the subject
+	// leaves beside itself counts.
+	Dir string
+	// Files is a user's folder to copy there.
+	Files string
+	// Scripts, by name, and Program are a built-in subject's files.
+	Scripts map[string][]byte
+	Program programs.Program
+
+	Env   []string
+	Allow []config.Allow
+}
+
+// Programs lists what must be built to judge the subject.
+func (s Subject) Programs() []programs.Program {
+	if s.Program == "" {
+		return []programs.Program{programs.Probe}
+	}
+	return []programs.Program{programs.Probe, s.Program}
+}
+
+// Tolerated is what may stay or change: what the subject's config allows, and
+// what the machine's own services write.
+func (s Subject) Tolerated() []residue.Rule {
+	rules := slices.Clone(machinesOwn)
+	for _, allow := range s.Allow {
+		rules = append(rules, residue.Rule{Kind: allow.Kind, Match: allow.Match.Regexp, Reason: allow.Reason})
+	}
+	return rules
+}
+
+var machinesOwn = []residue.Rule{
+	{
+		Kind:   residue.File,
+		Match:  regexp.MustCompile(`^/(run|var/lib)/containerd/io\.containerd\.[\w.-]+/(\w+\.db|uuid)$`),
+		Reason: "containerd's own databases and ID",
+	},
+	{
+		// A container's, a sandbox's and a snapshot's own folders lie deeper.
+		Kind:   residue.File,
+		Match:  regexp.MustCompile(`^/(run|var/lib)/containerd/[^/]+/([^/]+/)?$`),
+		Reason: "containerd keeps the folders that it makes for its first container",
+	},
+	{
+		Kind:   residue.File,
+		Match:  regexp.MustCompile(`^/run/systemd/(systemd-units-load|transient/)$`),
+		Reason: "systemd notes when it last loaded its units, and keeps the folder that it makes for its first transient one",
+	},
+	{
+		Kind:   residue.Cgroup,
+		Match:  regexp.MustCompile(`^/(init\.scope|system\.slice) \(in `),
+		Reason: "on cgroup v1, systemd makes its own groups in a hierarchy when a unit first uses that controller",
+	},
+	{Kind: residue.File, Match: regexp.MustCompile(`^/run/mount/$`), Reason: "the mount command makes this folder"},
+	{Kind: residue.File, Match: regexp.MustCompile(`^/(run|var)/log/journal/[0-9a-f]{32}/[^/]+\.journal~?$`), Reason: "the machine's own journal"},
+}
