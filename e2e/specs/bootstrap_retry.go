@@ -154,11 +154,11 @@ func (b bootstrapper) judgeCrash(ctx context.Context, t *harness.Trial, p promis
 }
 
 func (b bootstrapper) rule(t *harness.Trial, findings *bootstrap.Findings) {
+	t.Step("judging")
+	t.JudgeItems(findings.Lead, findings.Items, b.Tolerated()...)
 	if findings.SkipReason != "" {
 		t.Skip(findings.SkipReason)
 	}
-	t.Step("judging")
-	t.JudgeItems(findings.Lead, findings.Items, b.Tolerated()...)
 }
 
 type bootstrapScenario interface {

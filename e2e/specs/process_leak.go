@@ -108,6 +108,16 @@ func (l launcher) judge(ctx context.Context, t *harness.Trial, when string, dist
 		},
 	})
 	t.Must(ending.Premise(), "the scenario proves nothing")
+	l.skipIfAllAllowed(t, residue.Process)
+}
+
+// skipIfAllAllowed gives no pass for a kind that the config allows altogether.
+func (l launcher) skipIfAllAllowed(t *harness.Trial, kinds ...residue.Kind) {
+	for _, kind := range kinds {
+		if reason := l.OnMachine().CannotFailOn(kind); reason != "" {
+			t.Skip(reason)
+		}
+	}
 }
 
 // judgeFailedStarts judges some kinds of the evidence that is gathered once for each fault.
@@ -130,6 +140,7 @@ func (l launcher) judgeFailedStarts(ctx context.Context, t *harness.Trial, fault
 	if evidence.StartedNothing {
 		t.Must(l.worksUndisturbed(ctx, t), "the launcher started nothing under the fault, so it must be seen to work without")
 	}
+	l.skipIfAllAllowed(t, kinds...)
 }
 
 func (l launcher) worksUndisturbed(ctx context.Context, t *harness.Trial) error {

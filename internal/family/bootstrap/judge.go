@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/pattern"
+
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
@@ -18,7 +20,7 @@ import (
 type Findings struct {
 	Lead  string
 	Items []residue.Item
-	// SkipReason says why the scenario cannot be judged.
+	// SkipReason says why having no items is no pass.
 	SkipReason string
 }
 
@@ -41,8 +43,10 @@ func isFinal(file string, b Baseline, c Crash) bool {
 
 // TornDownAfterSuccess judges bootstrap.helper-torn-down on the undisturbed run.
 func (s Subject) TornDownAfterSuccess(b Baseline) *Findings {
-	return &Findings{Lead: fmt.Sprintf("after a run that succeeded, %s still has", b.Machine), Items: b.HelperLeft}
+	return &Findings{Lead: fmt.Sprintf("after a run that succeeded, %s still has", b.Machine), Items: b.HelperLeft, SkipReason: s.processesAllowed()}
 }
+
+func (s Subject) processesAllowed() string { return s.OnMachine().CannotFailOn(residue.Process) }
 
 // TornDown judges bootstrap.helper-torn-down, if the run failed or got SIGTERM
 // while it had a helper to tear down.
@@ -59,7 +63,7 @@ func (s Subject) TornDown(b Baseline, c Crash) *Findings {
 
 // StaysDownAfterSuccess judges bootstrap.helper-stays-down on the second run.
 func (s Subject) StaysDownAfterSuccess(b Baseline) *Findings {
-	return &Findings{Lead: "run again after its success, the bootstrap started the helper", Items: s.restarts(b, b.Rerun, 0)}
+	return &Findings{Lead: "run again after its success, the bootstrap started the helper", Items: s.restarts(b, b.Rerun, 0), SkipReason: s.processesAllowed()}
 }
 
 // StaysDown judges bootstrap.helper-stays-down, once a try has got past the
@@ -104,7 +108,12 @@ func (s Subject) Quiet(_ Baseline, c Crash) *Findings {
 	if !succeeded(c.Retry) {
 		return &Findings{SkipReason: "the retry did not succeed, which is for bootstrap.converges to judge"}
 	}
-	findings := &Findings{Lead: c.story() + ", the retry succeeded but printed"}
+	findings := &Findings{Lead: c.story() + ", the retry succeeded but printed", SkipReason: s.OnMachine().CannotFailOn(residue.Output)}
+	if !s.ErrorLine.IsZero() {
+		if why := cmp.Or(pattern.CannotMatchALine(s.ErrorLine.Regexp), pattern.StrayCharacter(s.ErrorLine.Regexp)); why != "" {
+			findings.SkipReason = "errorLine cannot match what it was meant to: " + why
+		}
+	}
 	for _, line := range c.Retry.ErrorLines {
 		findings.Items = append(findings.Items, residue.Item{Kind: residue.Output, Description: line})
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
@@ -135,6 +137,19 @@ func TestAContainersOwnFilesAreNotContainerds(t *testing.T) {
 		folder := residue.FileInfo{Path: path, Mode: fs.ModeDir}.Item()
 		if left := residue.Untolerated([]residue.Item{folder}, Subject{}.Tolerated()); tolerated != (len(left) == 0) {
 			t.Errorf("%s: left %v", path, left)
+		}
+	}
+}
+
+func TestACheckThatCouldNotFailDoesNotPass(t *testing.T) {
+	for want, subject := range map[string]config.Bootstrap{
+		"backspace":            {ErrorLine: config.MustPattern("\berror\b")},
+		"line break":           {ErrorLine: config.MustPattern("^error\n")},
+		"matches every output": {Allow: []config.Allow{{Kind: residue.Output, Match: config.MustPattern("x|")}}},
+		blameless:              {ErrorLine: config.MustPattern(`\berror\b`), Allow: []config.Allow{{Kind: residue.Output, Match: config.MustPattern("x")}}},
+	} {
+		if got := summary(Subject{Bootstrap: subject}.Quiet(sampleBaseline(), sampleCrash("sign/SIGKILL"))); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -1,8 +1,11 @@
 package scratch
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/aftermath-e2e/aftermath/internal/pattern"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -40,6 +43,16 @@ func (s Subject) Tolerated() []residue.Rule {
 		rules = append(rules, residue.Rule{Kind: allow.Kind, Match: allow.Match.Regexp, Reason: allow.Reason})
 	}
 	return rules
+}
+
+// CannotFailOn says why nothing of a kind could be blamed. It is empty if something could.
+func (s Subject) CannotFailOn(kind residue.Kind) string {
+	for _, allow := range s.Allow {
+		if allow.Kind == kind && pattern.MatchesEverything(allow.Match.Regexp) {
+			return fmt.Sprintf("this check could not fail, because allow has %q, which matches every %s", allow.Match, kind)
+		}
+	}
+	return ""
 }
 
 var machinesOwn = []residue.Rule{
