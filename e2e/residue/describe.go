@@ -27,6 +27,7 @@ func (s *Snapshot) Items(kinds ...Kind) []Item {
 		items(kinds, Lease, s.Leases),
 		items(kinds, Cgroup, s.Cgroups),
 		items(kinds, File, s.Files),
+		entryItems(kinds, s.Entries),
 	)
 }
 
@@ -84,7 +85,14 @@ func (m MountInfo) Item() Item {
 	if m.Root != "/" {
 		source += "[" + m.Root + "]"
 	}
-	return Item{Kind: Mount, ID: m.id(), Description: printable(fmt.Sprintf("%s (%s from %s)", m.Path, m.Type, source)), Path: printable(m.Path)}
+	item := Item{Kind: Mount, ID: m.id(), Description: printable(fmt.Sprintf("%s (%s from %s)", m.Path, m.Type, source)), Path: printable(m.Path)}
+	switch {
+	case m.Remounted && m.ReadOnly:
+		return item.changed("now read-only")
+	case m.Remounted:
+		return item.changed("now writable")
+	}
+	return item
 }
 
 // Item describes the file as "PATH (TYPE)", or "PATH (N bytes)" if it is regular.
@@ -111,7 +119,10 @@ func (f FileInfo) Item() Item {
 		what, change = what+", changed", Changed
 	}
 	name := printable(f.Path)
-	return Item{Kind: File, ID: name, Description: name + " (" + what + ")", Change: change, Path: name, Mode: f.Mode}
+	return Item{
+		Kind: File, ID: name, Description: name + " (" + what + ")", Change: change, Path: name,
+		Mode: f.Mode, Owner: fmt.Sprintf("%d:%d", f.UID, f.GID), Hash: f.Hash, Target: printable(f.Target),
+	}
 }
 
 // Item describes the cgroup as "PATH (in HIERARCHIES)".
@@ -171,6 +182,20 @@ func (c ContainerInfo) Item() Item {
 	return Item{Kind: Container, ID: c.id(), Description: printable(text), Path: printable(c.Bundle), PID: c.PID}
 }
 
+func (i Item) changed(how ...string) Item {
+	i.Change, i.Description = Changed, i.Description+": changed ("+strings.Join(how, ", ")+")"
+	return i
+}
+
+func (i Item) removed() Item {
+	word := "removed"
+	if i.Kind == Process {
+		word = "ended"
+	}
+	i.Change, i.Description, i.Remedy = Removed, i.Description+": "+word, ""
+	return i
+}
+
 // printable escapes, as Go source would, whatever is not visible text. It
 // escapes the backslash too, so that two names never come out alike.
 func printable(text string) string {
@@ -190,4 +215,13 @@ func cut(text string) string {
 		end--
 	}
 	return text[:end] + "..."
+}
+
+// shellWord quotes a name for a remedy, which someone will paste into a shell.
+func shellWord(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=,@"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
 }

@@ -23,6 +23,16 @@ const (
 	Container Kind = "container"
 )
 
+// The kinds that a snapshot lists only if they are asked for. Each is an Entry.
+const (
+	Firewall Kind = "firewall"
+	Route    Kind = "route"
+	Address  Kind = "address"
+	Sysctl   Kind = "sysctl"
+	IPC      Kind = "ipc"
+	Loop     Kind = "loop"
+)
+
 // The kinds that specs find by other means.
 const (
 	// Object is an API object that should be gone, or is not as promised.
@@ -48,7 +58,7 @@ type Item struct {
 
 	// Change is empty for an item that was added.
 	Change Change `json:"change,omitempty"`
-	// Path is that of a file, mount, cgroup, lease or container bundle, as the description shows it.
+	// Path is that of a file, mount, cgroup, lease, container bundle or loop device's file, as the description shows it.
 	Path string `json:"path,omitempty"`
 	// PID is a process's own, or that of the process which holds the item.
 	PID int `json:"pid,omitempty"`
@@ -56,13 +66,23 @@ type Item struct {
 	Address string `json:"address,omitempty"`
 	// Mode is a file's type and permissions.
 	Mode fs.FileMode `json:"mode,omitempty"`
+	// Owner is a file's, as UID:GID.
+	Owner string `json:"owner,omitempty"`
+	// Hash is a regular file's, if Options.Contents was set.
+	Hash string `json:"hash,omitempty"`
+	// Target is a symbolic link's.
+	Target string `json:"target,omitempty"`
 }
 
 // Change says what became of an item that was there before.
 type Change string
 
-// Changed marks an item that is still there, and differs.
-const Changed Change = "changed"
+const (
+	// Changed marks an item that is still there, and differs.
+	Changed Change = "changed"
+	// Removed marks an item that is gone, or a process that has ended.
+	Removed Change = "removed"
+)
 
 // Key is the same for one item at every look, and differs between items.
 func (i Item) Key() string { return string(i.Kind) + " " + cmp.Or(i.ID, i.Description) }

@@ -6,9 +6,10 @@ import (
 	"slices"
 )
 
-// Options narrows a snapshot. The zero value lists everything.
+// Options narrows a snapshot. The zero value lists the default kinds, everywhere.
 type Options struct {
-	// Kinds lists what to look for; empty means every kind.
+	// Kinds lists what to look for; empty means all but Firewall, Route, Address,
+	// Sysctl, IPC and Loop.
 	Kinds []Kind
 	// Folders lists where to look for files. Empty means every writable
 	// filesystem that holds ordinary files.
@@ -18,6 +19,12 @@ type Options struct {
 	// FromInit looks at the root and namespaces of PID 1 instead of the caller's
 	// own. That is how a privileged pod sees its node.
 	FromInit bool
+	// Contents hashes regular files, so that they are compared by what they hold.
+	Contents bool
+	// WholeImage records every name in an overlay's read-only layers, so that
+	// Damage can name what was removed or rewritten at any depth. That is slow,
+	// and only the earlier snapshot needs it.
+	WholeImage bool
 }
 
 // Folder is a folder to list, itself included. One that is absent is empty.
@@ -31,19 +38,25 @@ type Folder struct {
 	OneFilesystem bool
 }
 
-var machineKinds = []Kind{Process, Socket, Mount, File, Cgroup, Link, Namespace, Lease, Container}
+var (
+	defaultKinds = []Kind{Process, Socket, Mount, File, Cgroup, Link, Namespace, Lease, Container}
+	entryKinds   = []Kind{Firewall, Route, Address, Sysctl, IPC, Loop}
+)
+
+// AllKinds returns every kind that a snapshot can list.
+func AllKinds() []Kind { return slices.Concat(defaultKinds, entryKinds) }
 
 func (o Options) kinds() []Kind {
 	if len(o.Kinds) == 0 {
-		return slices.Clone(machineKinds)
+		return slices.Clone(defaultKinds)
 	}
 	return slices.Clone(o.Kinds)
 }
 
 func (o Options) validate() error {
 	for _, kind := range o.Kinds {
-		if !slices.Contains(machineKinds, kind) {
-			return fmt.Errorf("a snapshot cannot list %q: choose among %v", kind, machineKinds)
+		if !slices.Contains(AllKinds(), kind) {
+			return fmt.Errorf("a snapshot cannot list %q: choose among %v", kind, AllKinds())
 		}
 	}
 	for _, folder := range o.Folders {

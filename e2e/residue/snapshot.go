@@ -12,6 +12,8 @@ type Snapshot struct {
 	Taken time.Time `json:"taken"`
 	// Kinds lists what was looked for.
 	Kinds []Kind `json:"kinds"`
+	// Contents says that files were hashed.
+	Contents bool `json:"contents,omitempty"`
 
 	Processes  []ProcessInfo   `json:"processes,omitempty"`
 	Sockets    []SocketInfo    `json:"sockets,omitempty"`
@@ -22,6 +24,12 @@ type Snapshot struct {
 	Namespaces []NamespaceInfo `json:"namespaces,omitempty"`
 	Leases     []LeaseInfo     `json:"leases,omitempty"`
 	Containers []ContainerInfo `json:"containers,omitempty"`
+	// Entries holds the kinds Firewall, Route, Address, Sysctl, IPC and Loop.
+	Entries []Entry `json:"entries,omitempty"`
+
+	// Image is what Damage needs to know of the overlays' read-only layers, whose
+	// files are not in Files.
+	Image []ImageFolder `json:"-"`
 }
 
 // ProcessInfo is a process with at least one live thread. Kernel threads, and
@@ -67,6 +75,8 @@ type MountInfo struct {
 	Type     string `json:"type"`
 	Source   string `json:"source"`
 	ReadOnly bool   `json:"readOnly,omitempty"`
+	// Remounted is set by Diff on a mount that became read-only or writable.
+	Remounted bool `json:"remounted,omitempty"`
 }
 
 // FileInfo is a file of any type, a folder included.
@@ -77,10 +87,28 @@ type FileInfo struct {
 	Size  int64       `json:"size"`
 	Inode uint64      `json:"inode"`
 	// Modified and Changed are mtime and ctime, in nanoseconds since 1970.
-	Modified int64 `json:"modified"`
-	Changed  int64 `json:"changed"`
+	Modified int64  `json:"modified"`
+	Changed  int64  `json:"changed"`
+	UID      uint32 `json:"uid"`
+	GID      uint32 `json:"gid"`
+	// Target is a symbolic link's.
+	Target string `json:"target,omitempty"`
+	// Hash is a regular file's SHA-256 in hex, if Options.Contents was set. That of
+	// a file over 256 MiB covers samples of it, and begins with "sampled:".
+	Hash string `json:"hash,omitempty"`
 	// Rewritten is set by Diff on a file that was there before, and differs.
 	Rewritten bool `json:"rewritten,omitempty"`
+}
+
+// ImageFolder is a folder that an overlay shows from a read-only layer.
+type ImageFolder struct {
+	FileInfo
+	// Names lists its entries. A folder's name ends in a slash.
+	Names []string
+	// Merged says that it is in several layers, as it is after a write beneath it.
+	Merged bool
+	// Deleted counts the entries of a lower layer that a higher one hides.
+	Deleted int
 }
 
 // CgroupInfo is a cgroup. On cgroup v1 it stands for that path in every hierarchy.
