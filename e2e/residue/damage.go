@@ -86,6 +86,16 @@ func (t tree) lost(name string) bool {
 	return parent == name || t.files[parent] != nil || t.lost(parent)
 }
 
+// leftUnread reports whether a path lay beneath an untouched folder of the
+// image, rather than in an overlay that was not there yet.
+func (t tree) leftUnread(name string) bool {
+	parent := path.Dir(name)
+	if folder := t.folders[parent]; folder != nil {
+		return !folder.Merged
+	}
+	return parent != name && t.leftUnread(parent)
+}
+
 func fileDamage(before, after *Snapshot) []Item {
 	old, now := treeOf(before), treeOf(after)
 	var damage []Item
@@ -114,7 +124,7 @@ func fileDamage(before, after *Snapshot) []Item {
 		var changes []string
 		if known := old.folders[folder.Path]; known != nil {
 			changes = folder.changesFrom(known.FileInfo, false)
-		} else if folder.Deleted > 0 {
+		} else if folder.Deleted > 0 && old.leftUnread(folder.Path) {
 			changes = []string{fmt.Sprintf("%d of its entries removed", folder.Deleted)}
 		}
 		if len(changes) > 0 {

@@ -75,3 +75,37 @@ func TestACgroupInAFurtherHierarchyIsNew(t *testing.T) {
 	}
 	NewWithT(t).Expect(residue.Diff(in("/cpu"), in("/cpu", "/pids")).Cgroups).To(Equal(in("/pids").Cgroups))
 }
+
+func TestDamageIsWhatADiffTheOtherWayAdds(t *testing.T) {
+	check(t, func(t *rapid.T, g *WithT) {
+		before, after := snapshots.Draw(t, "before"), snapshots.Draw(t, "after")
+		keys := func(items []residue.Item, change residue.Change) (keys []string) {
+			for _, item := range items {
+				if item.Change == change {
+					keys = append(keys, item.Key())
+				}
+			}
+			return keys
+		}
+		g.Expect(residue.Damage(before, before)).To(BeEmpty())
+		g.Expect(keys(residue.Damage(before, after), residue.Removed)).To(ConsistOf(keys(residue.Diff(after, before).Items(), "")))
+	})
+}
+
+func TestAddingOrDeletingRulesChangesNoOrder(t *testing.T) {
+	chain := func(rules []string) *residue.Snapshot {
+		s, copies := &residue.Snapshot{}, map[string]int{}
+		for _, rule := range rules {
+			s.Entries = append(s.Entries, residue.Entry{Kind: residue.Firewall, Chain: "chain", Name: rule, Copy: copies[rule]})
+			copies[rule]++
+		}
+		return s
+	}
+	check(t, func(t *rapid.T, g *WithT) {
+		all := rapid.SliceOf(rapid.SampledFrom([]string{"a", "b", "c"})).Draw(t, "rules")
+		some := slices.DeleteFunc(slices.Clone(all), func(string) bool { return rapid.Bool().Draw(t, "deleted") })
+		g.Expect(residue.Damage(chain(some), chain(all))).To(BeEmpty())
+		g.Expect(residue.Diff(chain(some), chain(all)).Items()).To(HaveLen(len(all) - len(some)))
+		g.Expect(residue.Diff(chain(all), chain(some)).Items()).To(BeEmpty())
+	})
+}

@@ -28,33 +28,35 @@ type fileList struct {
 	walk        walk
 	mountPoints map[string]bool
 	found       []FileInfo
+	image       []ImageFolder
+	scratch     []byte
 }
 
-func (l *look) files(ctx context.Context) ([]FileInfo, error) {
+func (l *look) files(ctx context.Context) ([]FileInfo, []ImageFolder, error) {
 	// In a chroot the root need not be in the mount table.
-	list := &fileList{look: l, mountPoints: map[string]bool{"/": true}}
+	list := &fileList{look: l, mountPoints: map[string]bool{"/": true}, scratch: make([]byte, sampleSize)}
 	for _, m := range l.mounts {
 		list.mountPoints[m.Mountpoint] = true
 	}
 	if len(l.options.Folders) == 0 {
 		for _, point := range slices.Sorted(maps.Keys(list.mountPoints)) {
 			if err := list.addWritable(ctx, point); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
-		return list.found, nil
+		return list.found, list.image, nil
 	}
 	for _, folder := range l.options.Folders {
 		if err := list.addFolder(ctx, folder); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if len(l.options.Folders) == 1 {
-		return list.found, nil
+		return list.found, list.image, nil
 	}
 	// Folders may overlap.
 	slices.SortStableFunc(list.found, func(a, b FileInfo) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(list.found, func(a, b FileInfo) bool { return a.Path == b.Path }), nil
+	return slices.CompactFunc(list.found, func(a, b FileInfo) bool { return a.Path == b.Path }), nil, nil
 }
 
 // addWritable lists the filesystem at a mount point, if programs can leave
@@ -68,7 +70,7 @@ func (f *fileList) addWritable(ctx context.Context, point string) error {
 		}
 		if depth == 0 {
 			filesystem, err := filesystemAt(folder, name)
-			if err != nil || isKernelView(filesystem) || filesystem.Flags&unix.ST_RDONLY != 0 {
+			if err != nil || f.isKernelView(filesystem) || filesystem.Flags&unix.ST_RDONLY != 0 {
 				return false, err
 			}
 			image = newImageFilter(folder, name, filesystem)
@@ -78,10 +80,13 @@ func (f *fileList) addWritable(ctx context.Context, point string) error {
 			return false, err
 		}
 		fromImage, mayHoldMore := image.classify(folder, name, &stat)
+		var err error
 		if !fromImage {
-			f.found = append(f.found, fileInfo(path, &stat))
+			err = f.add(folder, name, path, &stat)
+		} else if isFolder(&stat) {
+			err = f.recordImage(folder, name, path, &stat, mayHoldMore)
 		}
-		return isFolder(&stat) && mayHoldMore, nil
+		return isFolder(&stat) && mayHoldMore, err
 	}
 	return f.walk.tree(ctx, f.root, point)
 }
@@ -110,7 +115,7 @@ func (f *fileList) addFolder(ctx context.Context, options Folder) error {
 			return false, nil
 		}
 		if mounted {
-			if filesystem, err := filesystemAt(folder, name); err != nil || isKernelView(filesystem) {
+			if filesystem, err := filesystemAt(folder, name); err != nil || f.isKernelView(filesystem) {
 				return false, err
 			}
 		}
@@ -118,8 +123,7 @@ func (f *fileList) addFolder(ctx context.Context, options Folder) error {
 		if err := unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 			return false, err
 		}
-		f.found = append(f.found, fileInfo(shown, &stat))
-		return isFolder(&stat) && (options.Depth == 0 || depth < options.Depth), nil
+		return isFolder(&stat) && (options.Depth == 0 || depth < options.Depth), f.add(folder, name, shown, &stat)
 	}
 	return f.walk.tree(ctx, f.root, resolved)
 }
@@ -134,8 +138,10 @@ func filesystemAt(folder int, name string) (*unix.Statfs_t, error) {
 	return &filesystem, unix.Fstatfs(entry, &filesystem)
 }
 
-func isKernelView(filesystem *unix.Statfs_t) bool {
-	return slices.Contains(kernelViews, uint32(filesystem.Type))
+// isKernelView counts the POSIX queues' filesystem if they are listed as IPC objects.
+func (f *fileList) isKernelView(filesystem *unix.Statfs_t) bool {
+	const queues = 0x19800202
+	return slices.Contains(kernelViews, uint32(filesystem.Type)) || filesystem.Type == queues && slices.Contains(f.options.Kinds, IPC)
 }
 
 func isFolder(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
@@ -156,5 +162,17 @@ func fileInfo(path string, stat *unix.Stat_t) FileInfo {
 	case unix.S_IFCHR:
 		mode |= fs.ModeDevice | fs.ModeCharDevice
 	}
-	return FileInfo{Path: path, Mode: mode, Size: stat.Size, Inode: stat.Ino, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano()}
+	if stat.Mode&unix.S_ISUID != 0 {
+		mode |= fs.ModeSetuid
+	}
+	if stat.Mode&unix.S_ISGID != 0 {
+		mode |= fs.ModeSetgid
+	}
+	if stat.Mode&unix.S_ISVTX != 0 {
+		mode |= fs.ModeSticky
+	}
+	return FileInfo{
+		Path: path, Mode: mode, Size: stat.Size, Inode: stat.Ino, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(),
+		UID: stat.Uid, GID: stat.Gid,
+	}
 }

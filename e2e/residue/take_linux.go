@@ -32,7 +32,7 @@ func take(ctx context.Context, options Options) (*Snapshot, error) {
 	if options.FromInit {
 		l.viewer, l.root = "/proc/1", "/proc/1/root"
 	}
-	s := &Snapshot{Taken: time.Now(), Kinds: options.kinds()}
+	s := &Snapshot{Taken: time.Now(), Kinds: options.kinds(), Contents: options.Contents}
 	wants := func(kinds ...Kind) bool {
 		return slices.ContainsFunc(kinds, func(kind Kind) bool { return slices.Contains(s.Kinds, kind) })
 	}
@@ -43,14 +43,15 @@ func take(ctx context.Context, options Options) (*Snapshot, error) {
 		read   func() error
 	}{
 		{"processes", wants(Process, Socket, Namespace), func() error { return l.readProcesses(ctx, wants(Socket, Namespace)) }},
-		{"mounts", wants(Mount, File, Cgroup, Namespace, Container), l.readMounts},
+		{"mounts", wants(Mount, File, Cgroup, Namespace, Container, Loop), l.readMounts},
 		{"sockets", wants(Socket), func() (err error) { s.Sockets, err = l.sockets(); return err }},
 		{"namespaces", wants(Namespace), func() (err error) { s.Namespaces, err = l.namespaces(); return err }},
 		{"links", wants(Link), func() (err error) { s.Links, err = links(); return err }},
 		{"address leases", wants(Lease), func() (err error) { s.Leases, err = l.leases(); return err }},
 		{"containers", wants(Container), func() (err error) { s.Containers, err = l.containers(); return err }},
 		{"cgroups", wants(Cgroup), func() (err error) { s.Cgroups, err = l.cgroups(ctx); return err }},
-		{"files", wants(File), func() (err error) { s.Files, err = l.files(ctx); return err }},
+		{"the kernel's tables", wants(entryKinds...), func() (err error) { s.Entries, err = l.entries(ctx, s.Kinds); return err }},
+		{"files", wants(File), func() (err error) { s.Files, s.Image, err = l.files(ctx); return err }},
 	}
 	for _, step := range steps {
 		if err := ctx.Err(); err != nil {

@@ -2,10 +2,17 @@ package probe
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 )
@@ -23,13 +30,14 @@ func Snapshot(ctx context.Context, options residue.Options) (*residue.Snapshot, 
 	if err != nil {
 		return nil, err
 	}
-	snapshot.Processes = withoutTools(snapshot.Processes, self, os.Getpid())
-	return snapshot, nil
+	snapshot.Processes = withoutTools(ctx, snapshot.Processes, self, os.Getpid())
+	return snapshot, ctx.Err()
 }
 
 // withoutTools drops every probe, and whatever brings one into the machine. A
 // subject is never among those: it descends from a keeper or from PID 1.
-func withoutTools(processes []residue.ProcessInfo, probe string, pid int) []residue.ProcessInfo {
+// A probe is known by its program, whose path holds the program's hash.
+func withoutTools(ctx context.Context, processes []residue.ProcessInfo, probe string, pid int) []residue.ProcessInfo {
 	parents := make(map[int]int, len(processes))
 	for _, p := range processes {
 		parents[p.PID] = p.PPID
@@ -38,11 +46,45 @@ func withoutTools(processes []residue.ProcessInfo, probe string, pid int) []resi
 	for ; pid > 1 && !carriers[pid]; pid = parents[pid] {
 		carriers[pid] = true
 	}
-	return slices.DeleteFunc(processes, func(p residue.ProcessInfo) bool {
-		// One that is exiting has already given up its executable.
-		isProbe := p.Exe == probe || p.Exe == "" && p.Name == filepath.Base(probe)
+	for _, p := range processes {
 		// A process with no parent was put into the PID namespace from outside.
+		if grandparent, listed := parents[p.PPID]; p.Exe == probe && listed && grandparent == 0 && p.PPID != 1 {
+			carriers[p.PPID] = true
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, passageLimit)
+	defer cancel()
+	return slices.DeleteFunc(processes, func(p residue.ProcessInfo) bool {
+		if p.Exe == probe || carriers[p.PID] {
+			return true
+		}
+		// Any program can have these names, so they only say whom to wait for. One
+		// that is exiting has already given up its executable.
+		leaving := p.Exe == "" && p.Name == filepath.Base(probe)
 		arriving := p.PPID == 0 && p.PID != 1 && (strings.HasPrefix(p.Name, "runc") || slices.Contains(p.Args, probe))
-		return isProbe || arriving || carriers[p.PID]
+		return (leaving || arriving) && endsOrBecomes(ctx, p, probe)
 	})
+}
+
+// passageLimit is how long a probe may take to arrive, or to exit.
+const passageLimit = 3 * time.Second
+
+func endsOrBecomes(ctx context.Context, p residue.ProcessInfo, program string) bool {
+	for {
+		exe, _ := os.Readlink("/proc/" + strconv.Itoa(p.PID) + "/exe")
+		var stat procfs.ProcStat
+		process, err := procfs.NewProc(p.PID)
+		if err == nil {
+			stat, err = process.Stat()
+		}
+		gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESRCH)
+		if exe == program || gone || err == nil && (stat.Starttime != p.StartTicks || stat.State == "Z" && stat.NumThreads <= 1) {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
 }

@@ -40,6 +40,8 @@ var targets = []struct {
 	{"focusSecondsAfterUp", 5},
 	{"snapshotMillis", 100},
 	{"snapshotGrowth", 12},
+	{"allKindsMillis", 300},
+	{"allKindsGrowth", 12},
 	{"orphansGrowth", 12},
 	{"orphansMiB", 1024},
 }
@@ -56,7 +58,7 @@ func (p Prover) Bench(ctx context.Context, binary string, samples int) error {
 	p.Settings = suite.Settings{Artifacts: p.Settings.Artifacts, ConfigFile: "config/embedded.yaml"}
 	b := bench{Prover: p, binary: binary, samples: samples, figures: figures{}}
 	var failures []error
-	for _, measure := range []func(context.Context) error{b.snapshots, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
+	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
 		failures = append(failures, measure(ctx))
 	}
 
