@@ -37,11 +37,7 @@ func (c checker) check(config *Config) {
 	c.adoption(&config.Adoption)
 	c.launchers(config.Launchers)
 	c.bootstraps(config.Bootstraps)
-	for name := range config.Variables {
-		if !variableName.MatchString(name) {
-			c.reject(child("variables", name), "a variable's name has only letters, digits and underscores")
-		}
-	}
+	c.variables("variables", config.Variables)
 	for name, interval := range config.Intervals {
 		c.interval(name, interval)
 	}
@@ -59,6 +55,14 @@ func checkChoice[T ~string](c checker, key, what string, value T, choices []T) {
 		names[i] = string(choice)
 	}
 	c.rejectChoice(key, what, string(value), names)
+}
+
+func (c checker) variables(key string, variables map[string]string) {
+	for name := range variables {
+		if !variableName.MatchString(name) {
+			c.reject(child(key, name), "a variable's name has only letters, digits and underscores")
+		}
+	}
 }
 
 func (c checker) existing(existing *Existing) {

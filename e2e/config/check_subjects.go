@@ -7,16 +7,15 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 )
 
 var (
-	residueKinds = []residue.Kind{
-		residue.Process, residue.Socket, residue.Mount, residue.File, residue.Cgroup, residue.Link,
-		residue.Namespace, residue.Lease, residue.Container, residue.Object, residue.Output, residue.Outcome, residue.Handle,
-	}
+	residueKinds     = append(residue.AllKinds(), residue.Object, residue.Output, residue.Outcome, residue.Handle)
+	launcherPrograms = []string{"etcd", "kube-apiserver"}
 	// Names end up in folder names, in focus patterns and in rerun commands.
 	subjectName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
 )
@@ -26,12 +25,19 @@ func (c checker) launchers(launchers []Launcher) {
 	for i := range launchers {
 		launcher, key := &launchers[i], element("launchers", i)
 		c.name(key, cmp.Or(launcher.Name, launcher.Builtin), names)
+		c.variables(child(key, "env"), launcher.Env)
+		c.commands(key, &launcher.Files, launcher.commands())
 		if launcher.Builtin != "" {
-			c.builtinAlone(key, "files", "command", "readyLine", "failures", "allow")
+			c.builtinAlone(key, "files", "command", "stop", "programs", "readyLine", "failures", "allow")
 			continue
 		}
-		c.require(key, "name", "command", "readyLine")
-		c.subjectCommand(key, &launcher.Files, launcher.Command)
+		c.require(key, "name", "command")
+		if len(launcher.Stop) == 0 {
+			c.require(key, "readyLine")
+		}
+		for j, program := range launcher.Programs {
+			checkChoice(c, element(child(key, "programs"), j), "program", program, launcherPrograms)
+		}
 		c.allow(key, launcher.Allow)
 		failures := map[string]string{}
 		for j, failure := range launcher.Failures {
@@ -45,15 +51,13 @@ func (c checker) bootstraps(bootstraps []Bootstrap) {
 	for i := range bootstraps {
 		bootstrap, key := &bootstraps[i], element("bootstraps", i)
 		c.name(key, cmp.Or(bootstrap.Name, bootstrap.Builtin), names)
+		c.variables(child(key, "env"), bootstrap.Env)
+		c.commands(key, &bootstrap.Files, bootstrap.commands())
 		if bootstrap.Builtin != "" {
 			c.builtinAlone(key, "files", "command", "stageLine", "recover", "ready", "errorLine", "keep", "helper", "allow", "kubeadm")
 			continue
 		}
 		c.require(key, "name", "command", "stageLine")
-		c.subjectCommand(key, &bootstrap.Files, bootstrap.Command)
-		for _, later := range bootstrap.laterCommands() {
-			c.command(child(key, later.key), later.command)
-		}
 		c.allow(key, bootstrap.Allow)
 		if !bootstrap.StageLine.IsZero() && bootstrap.StageLine.NumSubexp() == 0 {
 			c.reject(child(key, "stageLine"), `the pattern needs a group for the stage's name, like ^stage (\S+)`)
@@ -89,26 +93,35 @@ func (c checker) builtinAlone(key string, others ...string) {
 	}
 }
 
-// subjectCommand checks a subject's folder, and that a program named relative
-// to it is there.
-func (c checker) subjectCommand(key string, files *string, command []string) {
-	if c.folder(child(key, "files"), files) || *files == "" {
-		if mistake := missingProgram(*files, command); mistake != "" {
-			c.reject(child(key, "command"), "%s", mistake)
+// subjectCommand is one of a subject's commands, with its key.
+type subjectCommand struct {
+	key  string
+	args []string
+}
+
+// commands lists those that are set, in the order in which they run.
+func (l *Launcher) commands() []subjectCommand {
+	return onlySet([]subjectCommand{{"setup", l.Setup}, {"command", l.Command}, {"stop", l.Stop}})
+}
+
+func (b *Bootstrap) commands() []subjectCommand {
+	return onlySet([]subjectCommand{{"setup", b.Setup}, {"command", b.Command}, {"recover", b.Recover}, {"ready", b.Ready}})
+}
+
+func onlySet(commands []subjectCommand) []subjectCommand {
+	return slices.DeleteFunc(commands, func(command subjectCommand) bool { return len(command.args) == 0 })
+}
+
+// commands checks a subject's folder, and that its first command's program is
+// there. That may make a later one's, whose absence is therefore only a warning.
+func (c checker) commands(key string, files *string, commands []subjectCommand) {
+	known := c.folder(child(key, "files"), files) || *files == ""
+	for i, command := range commands {
+		c.command(child(key, command.key), command.args)
+		if mistake := missingProgram(*files, command.args); known && i == 0 && mistake != "" {
+			c.reject(child(key, command.key), "%s", mistake)
 		}
 	}
-	c.command(child(key, "command"), command)
-}
-
-// laterCommand runs after another command of its subject, which may make its
-// program. So a program that is missing is only a warning.
-type laterCommand struct {
-	key     string
-	command []string
-}
-
-func (b *Bootstrap) laterCommands() []laterCommand {
-	return []laterCommand{{"recover", b.Recover}, {"ready", b.Ready}}
 }
 
 // missingProgram says what is wrong if a command names a program in files that is not there.

@@ -116,9 +116,17 @@ type Launcher struct {
 	Builtin string `json:"builtin,omitempty"`
 	// Files is a folder that is copied to the machine, and is the working folder there.
 	Files string `json:"files,omitempty"`
-	// Command stays in the foreground, and stops on SIGTERM.
+	// Env adds variables to the environment of its commands.
+	Env map[string]string `json:"env,omitempty"`
+	// Setup runs before the first look. Whatever it makes must be spared.
+	Setup []string `json:"setup,omitempty"`
+	// Command stays in the foreground, and stops on SIGTERM. With stop, it may exit with 0 once it is up.
 	Command []string `json:"command,omitempty"`
-	// ReadyLine matches the output line that says the control plane is up.
+	// Stop stops what the command started, in place of SIGTERM.
+	Stop []string `json:"stop,omitempty"`
+	// Programs lists which of etcd and kube-apiserver it starts. The default is both.
+	Programs []string `json:"programs,omitempty"`
+	// ReadyLine matches the output line that says the control plane is up. With stop it is optional.
 	ReadyLine Pattern `json:"readyLine,omitzero"`
 	// Failures are the launcher's own ways to fail once the control plane is up.
 	Failures []Failure `json:"failures,omitempty"`
@@ -146,6 +154,10 @@ type Bootstrap struct {
 	Builtin string `json:"builtin,omitempty"`
 	// Files is a folder that is copied to the machine, and is the working folder there.
 	Files string `json:"files,omitempty"`
+	// Env adds variables to the environment of its commands.
+	Env map[string]string `json:"env,omitempty"`
+	// Setup runs before the first look. Whatever it makes must be spared.
+	Setup []string `json:"setup,omitempty"`
 	// Command exits with 0 when it is done.
 	Command []string `json:"command,omitempty"`
 	// StageLine matches the output line that opens a stage. Its first group is the name.

@@ -23,14 +23,21 @@ func (c *Config) doubts(s *source) []problem {
 			s.doubtPattern(key, set)
 		}
 	})
+	for i, launcher := range c.Launchers {
+		s.doubtCommands(element("launchers", i), launcher.Files, launcher.commands())
+	}
 	for i, bootstrap := range c.Bootstraps {
-		for _, later := range bootstrap.laterCommands() {
-			if mistake := missingProgram(bootstrap.Files, later.command); mistake != "" {
-				s.reject(child(element("bootstraps", i), later.key), "%s (ignore this if an earlier command makes it)", mistake)
-			}
-		}
+		s.doubtCommands(element("bootstraps", i), bootstrap.Files, bootstrap.commands())
 	}
 	return s.problems
+}
+
+func (s *source) doubtCommands(key, files string, commands []subjectCommand) {
+	for _, command := range commands {
+		if mistake := missingProgram(files, command.args); mistake != "" {
+			s.reject(child(key, command.key), "%s (ignore this if an earlier command makes it)", mistake)
+		}
+	}
 }
 
 func (s *source) doubtPattern(key string, p Pattern) {

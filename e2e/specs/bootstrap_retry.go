@@ -40,6 +40,7 @@ func declareBootstrapRetry(s *harness.Suite) {
 
 		if len(b.Recover) > 0 {
 			b.requirement(promise{id: "bootstrap.recover-is-clean", undisturbed: b.CleanAfterSuccess, crashed: b.Clean})
+			b.requirement(promise{id: "bootstrap.spares-others", undisturbed: b.SparesAfterSuccess, crashed: b.Spares})
 		}
 	}
 }

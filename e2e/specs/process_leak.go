@@ -20,7 +20,7 @@ func declareProcessLeak(s *harness.Suite) {
 	for _, subject := range leak.Subjects(s.Config) {
 		l := launcher{subject}
 
-		for _, fault := range leak.Faults() {
+		for _, fault := range subject.Faults() {
 			first := l.judgedOn("leak.failed-start", fault.Name)
 			// Early, so that the second requirement finds the evidence ready.
 			first.Priority = 5
@@ -36,8 +36,23 @@ func declareProcessLeak(s *harness.Suite) {
 		}
 
 		s.Requirement(l.judgedOn("leak.clean-stop", ""), func(ctx context.Context, t *harness.Trial) {
-			l.judge(ctx, t, "after SIGTERM to the ready launcher", func(s *leak.Scenario) (leak.Ending, error) {
-				return s.StopWhenReady(ctx, remote.SIGTERM)
+			l.judge(ctx, t, "after the ready launcher was stopped", func(s *leak.Scenario) (leak.Ending, error) {
+				return s.StopWhenReady(ctx, leak.NoFault, remote.SIGTERM)
+			})
+		})
+
+		// Few launchers are ever given wrappers, so a user's core verdict depends on this only on request.
+		wrapped := l.judgedOn("leak.clean-stop", "wrapper-scripts")
+		wrapped.Slow = !wrapped.BuiltIn
+		s.Requirement(wrapped, func(ctx context.Context, t *harness.Trial) {
+			l.judge(ctx, t, "after the ready launcher was stopped, with its programs behind wrapper scripts", func(s *leak.Scenario) (leak.Ending, error) {
+				return s.StopWhenReady(ctx, leak.Wrapped, remote.SIGTERM)
+			})
+		})
+
+		s.Requirement(l.judgedOn("leak.spares-others", ""), func(ctx context.Context, t *harness.Trial) {
+			l.judgeDamage(ctx, t, "after the launcher was started and stopped", func(s *leak.Scenario) (leak.Ending, error) {
+				return s.StopWhenReady(ctx, leak.NoFault, remote.SIGTERM, residue.Process)
 			})
 		})
 
@@ -57,9 +72,12 @@ func declareProcessLeak(s *harness.Suite) {
 			})
 		}
 
+		if subject.Detaches() {
+			continue
+		}
 		s.Requirement(l.judgedOn("leak.parent-killed", ""), func(ctx context.Context, t *harness.Trial) {
 			l.judge(ctx, t, "after SIGKILL to the ready launcher", func(s *leak.Scenario) (leak.Ending, error) {
-				return s.StopWhenReady(ctx, remote.SIGKILL, residue.Process)
+				return s.StopWhenReady(ctx, leak.NoFault, remote.SIGKILL, residue.Process)
 			})
 		})
 	}
@@ -88,15 +106,43 @@ func (l launcher) install(ctx context.Context, t *harness.Trial) (*leak.Scenario
 	return leak.NewScenario(ctx, t, machine, t.Programs, l.Subject)
 }
 
-// judge runs a scenario on a machine of its own, and watches that machine settle.
-func (l launcher) judge(ctx context.Context, t *harness.Trial, when string, disturb func(*leak.Scenario) (leak.Ending, error)) {
+// disturbance plays a scenario.
+type disturbance func(*leak.Scenario) (leak.Ending, error)
+
+// play runs a scenario on a machine of its own.
+func (l launcher) play(ctx context.Context, t *harness.Trial, disturb disturbance) (*leak.Scenario, leak.Ending) {
 	s, err := l.install(ctx, t)
 	t.Must(err, "putting the launcher on a scratch machine")
 	ending, err := disturb(s)
 	output, outputErr := s.Output(ctx)
 	t.Save("launcher.log", []byte(output))
 	t.Must(errors.Join(err, outputErr), "running the launcher")
+	if ending.SkipReason != "" {
+		t.Skip(ending.SkipReason)
+	}
+	return s, ending
+}
 
+// judgeDamage plays a scenario among bystanders.
+func (l launcher) judgeDamage(ctx context.Context, t *harness.Trial, when string, disturb disturbance) {
+	s, ending := l.play(ctx, t, func(s *leak.Scenario) (leak.Ending, error) {
+		s.Bystanders = true
+		return disturb(s)
+	})
+	_, err := s.Settle(ctx, 0, s.Left())
+	t.Must(err, "waiting for the launcher's processes to end")
+	damage, err := s.Damage(ctx, nil)
+	t.Must(err, "looking for damage")
+	t.JudgeItems(fmt.Sprintf("%s, things that were on %s before are damaged", when, s.Name()), damage, l.OnMachine().Tolerated()...)
+	if len(ending.Violations) > 0 {
+		t.Skip("the launcher did not stop properly, which is for leak.clean-stop to judge")
+	}
+	t.Must(ending.Premise(), "the scenario proves nothing")
+}
+
+// judge plays a scenario, and watches its machine settle.
+func (l launcher) judge(ctx context.Context, t *harness.Trial, when string, disturb disturbance) {
+	s, ending := l.play(ctx, t, disturb)
 	left := s.Left()
 	t.Judge(ctx, harness.Judgement{
 		Lead:     fmt.Sprintf("%s, %s still has", when, s.Name()),
@@ -133,23 +179,26 @@ func (l launcher) judgeFailedStarts(ctx context.Context, t *harness.Trial, fault
 	t.Save("launcher.log", []byte(evidence.Output))
 
 	t.JudgeItems(fmt.Sprintf("after two starts while %s, %s still has", fault.About, evidence.Machine), evidence.Of(kinds...), l.OnMachine().Tolerated()...)
-	t.Must(evidence.Premise(), "the scenario proves nothing")
 	if len(evidence.Violations) > 0 {
 		t.Skip("the launcher hung or crashed, which is for leak.failed-start to judge")
 	}
-	if evidence.StartedNothing {
-		t.Must(l.worksUndisturbed(ctx, t), "the launcher started nothing under the fault, so it must be seen to work without")
+	t.Must(evidence.Premise(), "the scenario proves nothing")
+	if evidence.OnlyInferred {
+		t.Must(l.meets(ctx, t, fault), "running the launcher without the fault, to show that it meets it")
 	}
 	l.skipIfAllAllowed(t, kinds...)
 }
 
-func (l launcher) worksUndisturbed(ctx context.Context, t *harness.Trial) error {
+func (l launcher) meets(ctx context.Context, t *harness.Trial, fault leak.Fault) error {
 	ending, err := harness.Shared(ctx, t, "leak "+l.Name+" undisturbed", func() (leak.Ending, error) {
 		s, err := l.install(ctx, t)
 		if err != nil {
 			return leak.Ending{}, err
 		}
-		return s.StopWhenReady(ctx, remote.SIGTERM)
+		return s.StopWhenReady(ctx, leak.NoFault, remote.SIGTERM)
 	})
-	return errors.Join(err, ending.Premise())
+	if err != nil {
+		return err
+	}
+	return ending.Shows(fault)
 }

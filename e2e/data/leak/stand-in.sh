@@ -1,7 +1,7 @@
 #!/bin/bash
 # Stands in for etcd or kube-apiserver in a launcher's $KUBEBUILDER_ASSETS. It
-# notes each start, applies the fault, and becomes the real program. It starts
-# no process of its own, which could be mistaken for the launcher's.
+# notes each start, applies the fault, and becomes the real program. Unless it
+# wraps that, it starts no process, which could be mistaken for the launcher's.
 state=@STATE@ name=@NAME@ behaviour=@BEHAVIOUR@
 
 for argument; do
@@ -30,6 +30,11 @@ fi
 case $behaviour in
 exits)
 	set -- --flag-that-does-not-exist "$@"
+	;;
+wraps)
+	# As the shims of version managers do, it passes no signal on.
+	(exec -a "$0" "$state/real/$name" "$@")
+	exit
 	;;
 stalls)
 	# Nobody writes to the pipe, so reading it is a sleep.

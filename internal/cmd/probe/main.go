@@ -37,6 +37,7 @@ var subcommands = map[string]func(args []string) error{
 	"hold":   hold,
 
 	"drop-default-routes": serve(dropDefaultRoutes),
+	"plant-bystanders":    serve(probe.PlantBystanders),
 }
 
 func main() {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
+
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
@@ -28,6 +30,8 @@ type Baseline struct {
 	Helper     *trace.Identity
 	HelperLeft []residue.Item
 	Census     []Tally
+	// Changes are the command's job, and so no damage.
+	Changes scratch.Changes
 
 	Rerun trace.Record
 	// Disturbed is how the machine differs after the second run, apart from its files.
@@ -55,7 +59,7 @@ func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 		if err := s.rerun(ctx, &b, looks); err != nil {
 			return err
 		}
-		b.Recovery, err = s.recover(ctx)
+		b.Recovery, err = s.recover(ctx, b)
 		return err
 	})
 	return b, err
@@ -63,7 +67,7 @@ func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 
 // runUndisturbed returns the looks that the census was taken from.
 func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (looks []*residue.Snapshot, err error) {
-	if b.Run, err = s.run(ctx, s.watched()); err != nil {
+	if b.Run, err = s.machine.Trace(ctx, s.watched()); err != nil {
 		return nil, err
 	}
 	if err := s.teaches(b.Run); err != nil {
@@ -94,13 +98,16 @@ func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (looks []*re
 	// Daemons get the first half of the time to finish starting.
 	looks = looks[len(looks)/2:]
 	b.Census = takeCensus(looks, b.Machine)
-	return looks, nil
+	if len(s.Recover) > 0 {
+		b.Changes, err = s.machine.Changes(ctx)
+	}
+	return looks, err
 }
 
 // teaches is an error if an undisturbed run gives nothing to go by.
 func (s Subject) teaches(run trace.Record) error {
 	if failure := failureOf("it", run); len(failure) > 0 {
-		return fmt.Errorf("%s\nIts output ends%s", failure[0].Description, remote.Quote([]byte(run.Output)))
+		return errors.New(failure[0].Description)
 	}
 	if len(run.Stages) == 0 {
 		return fmt.Errorf("no line of its output matches stageLine, %s%s", s.StageLine, remote.Quote([]byte(run.Output)))
@@ -134,7 +141,7 @@ func (s *scenario) rerun(ctx context.Context, b *Baseline, looks []*residue.Snap
 
 	request := s.again()
 	request.WatchFiles = true
-	if b.Rerun, err = s.run(ctx, request); err != nil {
+	if b.Rerun, err = s.machine.Trace(ctx, request); err != nil {
 		return err
 	}
 	s.hurryAfter(keptChanges(b.Rerun))
@@ -143,7 +150,7 @@ func (s *scenario) rerun(ctx context.Context, b *Baseline, looks []*residue.Snap
 	if err != nil {
 		return err
 	}
-	b.Disturbed, err = s.machine.Settle(ctx, s.hold(), s.machine.Finding(kinds, func(after *residue.Snapshot) []residue.Item {
+	b.Disturbed, err = s.machine.Settle(ctx, s.machine.Hold(), s.machine.Finding(kinds, func(after *residue.Snapshot) []residue.Item {
 		return slices.Concat(
 			suffixed(residue.Diff(after, daemons).Items(), ": ended"),
 			suffixed(residue.Diff(after, before).Items(residue.Mount, residue.Link), ": removed"),

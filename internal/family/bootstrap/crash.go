@@ -59,7 +59,7 @@ func (r *Runner) crash(ctx context.Context, b Baseline, c *Crash) error {
 			r.Trial.Step("crashing %s at %s on %s", r.Name, c.Point.Name(), s.machine.Name())
 			request := s.watched()
 			request.Fault, c.Machine = &fault, s.machine.Name()
-			if c.Run, err = s.run(ctx, request); err != nil || c.Run.Landing == nil {
+			if c.Run, err = s.machine.Trace(ctx, request); err != nil || c.Run.Landing == nil {
 				return err
 			}
 			return s.retry(ctx, b, c)
@@ -91,10 +91,10 @@ func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) 
 			return err
 		}
 	}
-	if c.Recovery, err = s.recover(ctx); err != nil {
+	if c.Recovery, err = s.recover(ctx, b); err != nil {
 		return err
 	}
-	if c.Retry, err = s.run(ctx, s.again()); err != nil {
+	if c.Retry, err = s.machine.Trace(ctx, s.again()); err != nil {
 		return err
 	}
 	s.hurryAfter(s.retryFailure(b, *c))
@@ -102,7 +102,7 @@ func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) 
 		return err
 	}
 	s.hurryAfter(c.Unready)
-	c.Departures, err = s.machine.Settle(ctx, s.hold(), s.machine.Finding(censusKinds, func(snapshot *residue.Snapshot) []residue.Item {
+	c.Departures, err = s.machine.Settle(ctx, s.machine.Hold(), s.machine.Finding(censusKinds, func(snapshot *residue.Snapshot) []residue.Item {
 		return departures(b.Census, snapshot, s.machine.Name())
 	}))
 	return err

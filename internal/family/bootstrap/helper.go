@@ -42,13 +42,13 @@ func (s Subject) helperRanAt(b Baseline, when time.Duration) bool {
 	})
 }
 
-// helperIn lists the helper's processes and containers. Its PID gives away one
-// that has rewritten its command line.
+// helperIn lists the helper's processes and containers. PIDs give away its
+// children, and one that has rewritten its command line.
 func (s Subject) helperIn(snapshot *residue.Snapshot, helper *trace.Identity, run trace.Record) []residue.Item {
 	starts := s.helperStarts(helper, run)
 	var items []residue.Item
 	for _, process := range snapshot.Processes {
-		started := slices.ContainsFunc(starts, func(start trace.Sighting) bool { return start.PID == process.PID && start.Ended == 0 })
+		started := slices.ContainsFunc(starts, func(start trace.Sighting) bool { return slices.Contains(start.Survivors, process.PID) })
 		if started || helper.Is(s.Helper.Process.Regexp, process.Args) {
 			items = append(items, process.Item())
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+
 	"github.com/aftermath-e2e/aftermath/internal/pattern"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -28,7 +30,7 @@ type Findings struct {
 func (s Subject) Converges(b Baseline, c Crash) *Findings {
 	changed := slices.DeleteFunc(keptChanges(c.Retry), func(item residue.Item) bool { return !isFinal(item.Path, b, c) })
 	for _, kept := range s.missingKept(c.Retry) {
-		if _, existed := c.Retry.KeepBefore[kept]; succeeded(c.Retry) && !existed {
+		if _, existed := c.Retry.KeepBefore[kept]; c.Retry.Succeeded() && !existed {
 			changed = append(changed, changeItem(trace.Change{Path: kept, What: "kept, but never made"}))
 		}
 	}
@@ -58,7 +60,7 @@ func (s Subject) TornDown(b Baseline, c Crash) *Findings {
 	if len(c.HelperLeft) == 0 && (c.Point.Kind == trace.Kill || coped || !atStake) {
 		return nil
 	}
-	return &Findings{Lead: fmt.Sprintf("%s, the run %s and %s still has", c.story(), endOf(c.Run), c.Machine), Items: c.HelperLeft}
+	return &Findings{Lead: fmt.Sprintf("%s, the run %s and %s still has", c.story(), c.Run.Ending(), c.Machine), Items: c.HelperLeft}
 }
 
 // StaysDownAfterSuccess judges bootstrap.helper-stays-down on the second run.
@@ -105,7 +107,7 @@ func (s Subject) restarts(b Baseline, run trace.Record, from time.Duration) []re
 
 // Quiet judges bootstrap.quiet-retry.
 func (s Subject) Quiet(_ Baseline, c Crash) *Findings {
-	if !succeeded(c.Retry) {
+	if !c.Retry.Succeeded() {
 		return &Findings{SkipReason: "the retry did not succeed, which is for bootstrap.converges to judge"}
 	}
 	findings := &Findings{Lead: c.story() + ", the retry succeeded but printed", SkipReason: s.OnMachine().CannotFailOn(residue.Output)}
@@ -133,7 +135,7 @@ func (s Subject) Harmless(b Baseline) *Findings {
 		}
 	}
 	return &Findings{
-		Lead:  fmt.Sprintf("run again after its success, the bootstrap %s and disturbed %s", endOf(b.Rerun), b.Machine),
+		Lead:  fmt.Sprintf("run again after its success, the bootstrap %s and disturbed %s", b.Rerun.Ending(), b.Machine),
 		Items: slices.Concat(hung, files, s.restarts(b, b.Rerun, 0), b.Disturbed),
 	}
 }
@@ -155,10 +157,25 @@ func (r *Recovery) findings(when, machine string) *Findings {
 	}
 }
 
+// SparesAfterSuccess judges bootstrap.spares-others on a finished machine.
+func (s Subject) SparesAfterSuccess(b Baseline) *Findings {
+	return b.Recovery.damage("after a run that succeeded", b.Machine)
+}
+
+// Spares judges bootstrap.spares-others on a crashed one.
+func (s Subject) Spares(_ Baseline, c Crash) *Findings {
+	return c.Recovery.damage(c.story(), c.Machine)
+}
+
+// damage does not ask how the command ended: one that refuses has spared others.
+func (r *Recovery) damage(when, machine string) *Findings {
+	return &Findings{Lead: fmt.Sprintf("%s, and then the recovery, things that were on %s before are damaged", when, machine), Items: r.Damage}
+}
+
 // retryFailure lets a retry refuse if the run before it outlived its fault and
 // finished. An exit code of 0 does not show that, so ready must vouch for it.
 func (s Subject) retryFailure(b Baseline, c Crash) []residue.Item {
-	finished := succeeded(c.Run) && len(c.Run.Stages) >= len(b.Run.Stages) && len(s.Ready) > 0
+	finished := c.Run.Succeeded() && len(c.Run.Stages) >= len(b.Run.Stages) && len(s.Ready) > 0
 	if finished && c.Recovery == nil && !c.Retry.Overdue {
 		return nil
 	}
@@ -194,27 +211,16 @@ func changeItem(change trace.Change) residue.Item {
 	return item
 }
 
-func succeeded(run trace.Record) bool { return run.Exit.Success() && !run.Overdue }
-
-func endOf(run trace.Record) string {
-	if run.Overdue {
-		return "had to be killed after " + run.Took.Round(time.Second).String()
-	}
-	return "ended with " + run.Exit.String()
-}
-
 // failureOf is empty for a run that succeeded.
 func failureOf(who string, run trace.Record) []residue.Item {
-	if succeeded(run) {
+	if run.Succeeded() {
 		return nil
 	}
-	text := who + " " + endOf(run)
+	text := who + " " + run.Ending()
 	if len(run.Stages) > 0 {
 		text += " in stage " + run.Stages[len(run.Stages)-1].Name
 	}
-	// The first error is the cause more often than the last.
-	output := strings.TrimSpace(run.Output)
-	lines := append(slices.Clone(run.ErrorLines), output[strings.LastIndexAny(output, "\r\n")+1:])
+	lines := append(slices.Clone(run.ErrorLines), remote.ErrorLine(run.Output))
 	if line := strings.TrimSpace(cmp.Or(lines...)); line != "" {
 		text += fmt.Sprintf(": %.300s", line)
 	}

@@ -30,5 +30,5 @@ func logOf(name string, run trace.Record) string {
 	if run.Landing != nil {
 		name += ", hit " + run.Landing.Where + ","
 	}
-	return fmt.Sprintf("=== %s %s\n%s\n", name, endOf(run), run.Output)
+	return fmt.Sprintf("=== %s %s\n%s\n", name, run.Ending(), run.Output)
 }

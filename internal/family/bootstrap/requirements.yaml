@@ -23,3 +23,6 @@ requirements:
 - id: bootstrap.recover-is-clean
   level: extended
   promise: After the recovery step the machine is as before the first try, but for what the subject documents.
+- id: bootstrap.spares-others
+  level: extended
+  promise: The recovery step removes, ends or changes nothing that was there before, apart from what the bootstrap itself changes.

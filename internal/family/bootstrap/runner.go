@@ -10,7 +10,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
@@ -49,25 +48,29 @@ func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err
 	if s.machine, err = scratch.Install(ctx, r.Trial, machine, r.Store, subject); err != nil {
 		return err
 	}
-	if len(r.Recover) > 0 {
-		if err := s.machine.TakeFirstLook(ctx); err != nil {
-			return err
-		}
+	if err := s.prepare(ctx); err != nil {
+		return err
 	}
 	return play(s)
 }
 
-// plainly asks for a run of which only the end and the output matter.
-func (s *scenario) plainly(args []string) trace.Request {
-	return trace.Request{
-		Command: s.machine.Command(args...),
-		Limit:   s.Trial.Interval("wait-bootstrap").Timeout, ExitLimit: s.Trial.Interval("wait-exit").Timeout,
+// prepare needs bystanders and a first look only to judge the recover command.
+func (s *scenario) prepare(ctx context.Context) error {
+	if len(s.Recover) == 0 {
+		return s.machine.RunSetup(ctx)
 	}
+	if err := s.machine.PlantBystanders(ctx); err != nil {
+		return err
+	}
+	if err := s.machine.RunSetup(ctx); err != nil {
+		return err
+	}
+	return s.machine.TakeFirstLook(ctx)
 }
 
 // watched asks for a run of the bootstrap itself.
 func (s *scenario) watched() trace.Request {
-	request := s.plainly(s.Command)
+	request := s.machine.Request("wait-bootstrap", s.Command...)
 	request.StageLine, request.Keep = s.StageLine.String(), s.Keep
 	if !s.ErrorLine.IsZero() {
 		request.ErrorLine = s.ErrorLine.String()
@@ -83,11 +86,7 @@ func (s *scenario) watched() trace.Request {
 func (s *scenario) again() trace.Request {
 	request := s.watched()
 	if s.Helper != nil {
-		request.Linger = s.hold()
+		request.Linger = s.machine.Hold()
 	}
 	return request
-}
-
-func (s *scenario) run(ctx context.Context, request trace.Request) (trace.Record, error) {
-	return remote.Call[trace.Record](ctx, s.machine.Host, "trace", request)
 }

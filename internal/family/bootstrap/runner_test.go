@@ -184,9 +184,9 @@ func TestAnErrorLineSurvivesAWriteToDevStderr(t *testing.T) {
 	t.Parallel()
 	runner := madeUpRunner(t)
 	err := runner.onMachine(t.Context(), func(s *scenario) error {
-		request := s.plainly([]string{"bash", "-c", "echo error: one; echo error: two >/dev/stderr; echo and a longer last line >/dev/stdout"})
+		request := s.machine.Request("wait-bootstrap", []string{"bash", "-c", "echo error: one; echo error: two >/dev/stderr; echo and a longer last line >/dev/stdout"}...)
 		request.ErrorLine = "^error"
-		run, err := s.run(t.Context(), request)
+		run, err := s.machine.Trace(t.Context(), request)
 		if len(run.ErrorLines) != 2 {
 			t.Errorf("got %q", run.ErrorLines)
 		}

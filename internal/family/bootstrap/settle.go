@@ -3,7 +3,6 @@ package bootstrap
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 
@@ -13,14 +12,11 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
-// Recovery is a run of the recover command, and what it left.
+// Recovery is a run of the recover command, what it left and what it destroyed.
 type Recovery struct {
-	Run  trace.Record
-	Left []residue.Item
+	Run          trace.Record
+	Left, Damage []residue.Item
 }
-
-// hold is how long a machine must stay as it should be, to count as settled.
-func (s *scenario) hold() time.Duration { return s.Trial.Interval("watch-quiet").Timeout / 4 }
 
 // hurryAfter shortens the remaining waits once a finding has failed the scenario
 // for certain. What they find is still listed.
@@ -57,9 +53,7 @@ func (s *scenario) unready(ctx context.Context) (items []residue.Item, err error
 		return nil, nil
 	}
 	err = poll.Settle(ctx, s.machine.Interval("wait-start"), 0, func() (bool, error) {
-		request := s.plainly(s.Ready)
-		request.Limit = s.machine.Interval("wait-exit").Timeout
-		run, err := s.run(ctx, request)
+		run, err := s.machine.Trace(ctx, s.machine.Request("wait-exit", s.Ready...))
 		items = failureOf("the ready command", run)
 		return len(items) == 0, err
 	})
@@ -68,14 +62,18 @@ func (s *scenario) unready(ctx context.Context) (items []residue.Item, err error
 
 // recover runs the recover command, if there is one, and waits for the machine
 // to be as before the first try.
-func (s *scenario) recover(ctx context.Context) (*Recovery, error) {
+func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if len(s.Recover) == 0 {
 		return nil, nil
 	}
-	run, err := s.run(ctx, s.plainly(s.Recover))
+	run, err := s.machine.Trace(ctx, s.machine.Request("wait-bootstrap", s.Recover...))
 	if err != nil {
 		return nil, err
 	}
-	left, err := s.machine.Settle(ctx, 0, s.machine.Leftovers())
-	return &Recovery{Run: run, Left: left}, err
+	recovery := &Recovery{Run: run}
+	if recovery.Left, err = s.machine.Settle(ctx, 0, s.machine.Leftovers()); err != nil {
+		return nil, err
+	}
+	recovery.Damage, err = s.machine.Damage(ctx, b.Changes)
+	return recovery, err
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -44,6 +43,7 @@ func Subjects(cfg *config.Config) []Subject {
 		if bootstrap.Builtin != "" {
 			subjects[i] = builtins[bootstrap.Builtin]
 			subjects[i].Name, subjects[i].Builtin = cmp.Or(bootstrap.Name, bootstrap.Builtin), bootstrap.Builtin
+			subjects[i].Env, subjects[i].Setup = bootstrap.Env, bootstrap.Setup
 		}
 		if len(bootstrap.Points) > 0 {
 			subjects[i].Points = bootstrap.Points
@@ -69,7 +69,7 @@ func Check(cfg *config.Config) error {
 		if bootstrap.Files == "" {
 			continue
 		}
-		if err := checkFiles(os.DirFS(bootstrap.Files), bootstrap); err != nil {
+		if err := remote.CheckDir(os.DirFS(bootstrap.Files), bootstrap.Setup, bootstrap.Command, bootstrap.Recover, bootstrap.Ready); err != nil {
 			mistakes = append(mistakes, fmt.Errorf("bootstraps[%d].files: in %s, %w", i, bootstrap.Files, err))
 		}
 	}
@@ -81,15 +81,6 @@ func CheckPointVariable() error {
 	if name := os.Getenv(PointVariable); name != "" && name != Undisturbed {
 		if err := checkPointName(name); err != nil {
 			return fmt.Errorf("%s: %w", PointVariable, err)
-		}
-	}
-	return nil
-}
-
-func checkFiles(files fs.FS, bootstrap config.Bootstrap) error {
-	for _, command := range [][]string{bootstrap.Command, bootstrap.Recover, bootstrap.Ready} {
-		if err := remote.CheckDir(files, command); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -108,7 +99,7 @@ func (s Subject) OnMachine() scratch.Subject {
 	return scratch.Subject{
 		Dir: "/srv/bootstrap", Files: s.Files, Scripts: map[string][]byte{}, Program: s.program, Allow: s.Allow,
 		// Python holds its lines back when it prints to a pipe.
-		Env: []string{"PYTHONUNBUFFERED=1"},
+		Env: append([]string{"PYTHONUNBUFFERED=1"}, scratch.Variables(s.Env)...), Setup: s.Setup,
 	}
 }
 

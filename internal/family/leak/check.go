@@ -24,7 +24,7 @@ func Check(cfg *config.Config) error {
 		if launcher.Files == "" {
 			continue
 		}
-		if err := remote.CheckDir(os.DirFS(launcher.Files), launcher.Command); err != nil {
+		if err := remote.CheckDir(os.DirFS(launcher.Files), launcher.Setup, launcher.Command, launcher.Stop); err != nil {
 			mistakes = append(mistakes, fmt.Errorf("launchers[%d].files: in %s, %w", i, launcher.Files, err))
 		}
 	}

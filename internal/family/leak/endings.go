@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -18,6 +20,10 @@ type Ending struct {
 	Violations []residue.Item
 	// Unproven says why a clean machine would show nothing. Residue still counts.
 	Unproven string
+	// SkipReason says why the scenario does not apply to the launcher.
+	SkipReason string
+	// Started lists the programs that it started from $KUBEBUILDER_ASSETS.
+	Started []string
 }
 
 // Premise is an error if a clean machine would show nothing.
@@ -28,90 +34,90 @@ func (e Ending) Premise() error {
 	return errors.New(e.Unproven)
 }
 
-const noControlPlane = "etcd and kube-apiserver were not both seen running; a launcher must start them from $KUBEBUILDER_ASSETS"
+func (s *Scenario) notSeen() string {
+	return fmt.Sprintf("%s did not run; a launcher must start what its programs key lists, from $KUBEBUILDER_ASSETS", strings.Join(s.launcher.started(), " or "))
+}
 
-// StopWhenReady starts the launcher, and signals it alone once it is ready.
-// Afterwards Left lists the given kinds, or all.
-func (s *Scenario) StopWhenReady(ctx context.Context, signal remote.Signal, judged ...residue.Kind) (Ending, error) {
-	var ending Ending
-	if err := s.begin(ctx, noFault, judged...); err != nil {
+// StopWhenReady starts the launcher, and once it is ready runs its stop command
+// or signals it alone. Afterwards Left lists the given kinds, or all.
+func (s *Scenario) StopWhenReady(ctx context.Context, assets Fault, signal remote.Signal, judged ...residue.Kind) (ending Ending, err error) {
+	defer func() { ending, err = s.blameCrash(ctx, ending, err) }()
+	if err := s.begin(ctx, assets, judged...); err != nil {
 		return ending, err
 	}
-	s.Step("starting the launcher, and waiting for its ready line")
+	s.Step("starting the launcher, and waiting until it is ready")
 	run, err := s.launch(ctx)
 	if err != nil {
 		return ending, err
 	}
+	problem := "did not exit with 0"
+	if !s.launcher.ReadyLine.IsZero() {
+		problem = fmt.Sprintf("printed no line that matches %s", s.launcher.ReadyLine)
+	}
 	switch err := s.awaitReady(ctx, run); {
 	case errors.Is(err, remote.ErrEnded):
-		return ending, explain(ctx, run, fmt.Sprintf("printed no line that matches %s", s.launcher.ReadyLine))
+		return ending, explain(ctx, run, problem)
 	case errors.Is(err, poll.ErrTimeUp):
-		return ending, explain(ctx, run, fmt.Sprintf("printed no line that matches %s within wait-start", s.launcher.ReadyLine))
+		return ending, explain(ctx, run, problem+" within wait-start")
 	case err != nil:
 		return ending, err
 	}
 	// A launcher may call itself ready the moment that it has forked them.
 	err = s.catch(ctx, "watch-quiet", func() (bool, error) {
 		diff, err := s.Added(ctx, residue.Process)
-		return err == nil && runsBoth(diff), err
+		return err == nil && runsAll(diff, s.launcher.started()...), err
 	})
 	if errors.Is(err, poll.ErrTimeUp) {
-		ending.Unproven = noControlPlane
+		ending.Unproven = s.notSeen()
 	} else if err != nil {
 		return ending, err
 	}
 
-	s.Fault("sending %s to the launcher alone", signal)
-	if err := run.Signal(ctx, signal); errors.Is(err, remote.ErrEnded) {
-		ending.Unproven = explain(ctx, run, "did not stay in the foreground").Error()
+	if ending.Violations, err = s.stop(ctx, run, signal); errors.Is(err, remote.ErrEnded) {
+		ending.Unproven = explain(ctx, run, "did not stay in the foreground, and has no stop command").Error()
 	} else if err != nil {
 		return ending, err
 	}
-	ending.Violations, err = awaitStop(ctx, run, signal, s.Interval("wait-exit").Timeout)
+	ending.Started, err = s.starts(ctx)
 	return ending, err
 }
 
-// Interrupt signals the launcher alone while it waits for kube-apiserver, which
+// Interrupt signals the launcher alone while it waits for its last program, which
 // is held back until then. Afterwards Left lists processes.
-func (s *Scenario) Interrupt(ctx context.Context, signal remote.Signal) (Ending, error) {
-	var ending Ending
-	if err := s.begin(ctx, heldStart, residue.Process); err != nil {
+func (s *Scenario) Interrupt(ctx context.Context, signal remote.Signal) (ending Ending, err error) {
+	defer func() { ending, err = s.blameCrash(ctx, ending, err) }()
+	programs, held := s.launcher.started(), s.launcher.lastProgram()
+	if err := s.begin(ctx, Fault{program: held, does: stalls}, residue.Process); err != nil {
 		return ending, err
 	}
-	s.Step("starting the launcher, with kube-apiserver held back")
+	s.Step("starting the launcher, with %s held back", held)
 	run, err := s.launch(ctx)
 	if err != nil {
 		return ending, err
 	}
-	const problem = "did not start both etcd and kube-apiserver from $KUBEBUILDER_ASSETS"
+	var allStarted bool
 	err = s.catch(ctx, "wait-start", func() (bool, error) {
+		_, ended, statusErr := run.Exited(ctx)
 		starts, err := s.starts(ctx)
-		if err != nil || slices.Contains(starts, etcd) && slices.Contains(starts, apiServer) {
-			return true, err
-		}
-		_, ended, err := run.Exited(ctx)
-		if ended {
-			err = explain(ctx, run, problem)
-		}
-		return false, err
+		allStarted = sets.New(starts...).HasAll(programs...)
+		return allStarted || ended, errors.Join(statusErr, err)
 	})
-	if errors.Is(err, poll.ErrTimeUp) {
-		err = explain(ctx, run, problem+" within wait-start")
-	}
-	if err != nil {
+	diff, lookErr := s.Added(ctx, residue.Process)
+	detached, statusErr := s.detached(ctx, run)
+	switch err := errors.Join(poll.IgnoreTimeUp(err), lookErr, statusErr); {
+	case err != nil:
 		return ending, err
-	}
-	diff, err := s.Added(ctx, residue.Process)
-	if err != nil {
-		return ending, err
-	}
-	if !runsBoth(diff) {
-		ending.Unproven = noControlPlane
+	case detached:
+		return Ending{SkipReason: "the launcher returns without waiting for " + held + ", so it has no start-up to interrupt"}, nil
+	case !allStarted:
+		return ending, explain(ctx, run, fmt.Sprintf("did not start %s from $KUBEBUILDER_ASSETS within wait-start", strings.Join(programs, " and ")))
+	case !runsAll(diff, programs...):
+		ending.Unproven = s.notSeen()
 	}
 
 	s.Fault("sending %s to the launcher alone, during its start-up", signal)
 	if err := run.Signal(ctx, signal); errors.Is(err, remote.ErrEnded) {
-		ending.Unproven = explain(ctx, run, "did not wait for kube-apiserver").Error()
+		ending.Unproven = explain(ctx, run, "did not wait for "+held).Error()
 	} else if err != nil {
 		return ending, err
 	}
@@ -123,7 +129,13 @@ func (s *Scenario) Interrupt(ctx context.Context, signal remote.Signal) (Ending,
 	if err := s.letGo(ctx); err != nil {
 		return ending, err
 	}
-	ending.Violations, err = awaitStop(ctx, run, signal, s.Interval("wait-start").Timeout)
+	if ending.Violations, err = awaitStop(ctx, run, string(signal), s.Interval("wait-start").Timeout); err != nil {
+		return ending, err
+	}
+	// It has finished starting, and says so: its user would now stop it.
+	if detached, err = s.detached(ctx, run); detached {
+		ending.Violations, err = s.stop(ctx, run, signal)
+	}
 	return ending, err
 }
 
@@ -131,7 +143,7 @@ func (s *Scenario) Interrupt(ctx context.Context, signal remote.Signal) (Ending,
 // plane is up. Afterwards Left lists processes.
 func (s *Scenario) FailLate(ctx context.Context, failure config.Failure) (Ending, error) {
 	var ending Ending
-	if err := s.begin(ctx, noFault, residue.Process); err != nil {
+	if err := s.begin(ctx, NoFault, residue.Process); err != nil {
 		return ending, err
 	}
 	s.Fault("starting the launcher with %q", failure.Args)
@@ -144,7 +156,7 @@ func (s *Scenario) FailLate(ctx context.Context, failure config.Failure) (Ending
 	err = s.catch(ctx, "wait-start", func() (bool, error) {
 		_, ended, statusErr := run.Exited(ctx)
 		diff, err := s.Added(ctx, residue.Process, residue.Socket)
-		wasUp = err == nil && serves(diff)
+		wasUp = err == nil && serves(diff, s.launcher)
 		return wasUp || ended, errors.Join(statusErr, err)
 	})
 	var exit remote.Exit
@@ -157,7 +169,9 @@ func (s *Scenario) FailLate(ctx context.Context, failure config.Failure) (Ending
 	case err != nil:
 		return ending, err
 	case !wasUp:
-		ending.Unproven = explain(ctx, run, "did not get as far as a listening kube-apiserver").Error()
+		ending.Unproven = explain(ctx, run, "did not get as far as a listening "+s.launcher.lastProgram()).Error()
+		// A later crash may be the very failure that was asked for.
+		return s.blameCrash(ctx, ending, nil)
 	case exit.Success():
 		ending.Unproven = explain(ctx, run, fmt.Sprintf("did not fail with %q", failure.Args)).Error()
 	}

@@ -19,9 +19,9 @@ type FailedStarts struct {
 	// Left is what stayed after either start.
 	Left   []residue.Item
 	Output string
-	// StartedNothing means that the launcher gave up before it started a program.
-	// That is sound, provided that it works when nothing is wrong.
-	StartedNothing bool
+	// OnlyInferred means that no stand-in saw the launcher meet the fault. It has
+	// met it only if it works when nothing is wrong.
+	OnlyInferred bool
 }
 
 // Of lists the violations and residue of the given kinds.
@@ -64,11 +64,23 @@ func (s *Scenario) FailTwice(ctx context.Context, fault Fault) (FailedStarts, er
 		return evidence, err
 	}
 	if trigger := fault.trigger(); trigger != "" && !slices.Contains(starts, trigger) {
-		evidence.Unproven = explain(ctx, s.runs[0], fmt.Sprintf("never met the fault: it did not start %s from $KUBEBUILDER_ASSETS", trigger)).Error()
+		evidence.Unproven = explain(ctx, s.runs[0], neverMet(trigger)).Error()
 	}
-	evidence.StartedNothing = len(starts) == 0
+	evidence.OnlyInferred = len(starts) == 0 || fault.does == missing
 	evidence.Output, err = s.Output(ctx)
 	return evidence, err
+}
+
+func neverMet(program string) string {
+	return fmt.Sprintf("never met the fault: it did not start %s from $KUBEBUILDER_ASSETS", program)
+}
+
+// Shows is an error unless an undisturbed run shows that the launcher meets the fault.
+func (e Ending) Shows(fault Fault) error {
+	if e.Unproven == "" && fault.program != "" && !slices.Contains(e.Started, fault.program) {
+		return fmt.Errorf("%w %s", errLauncher, neverMet(fault.program))
+	}
+	return e.Premise()
 }
 
 func (s *Scenario) failOnce(ctx context.Context, fault Fault) ([]residue.Item, error) {
@@ -80,36 +92,33 @@ func (s *Scenario) failOnce(ctx context.Context, fault Fault) ([]residue.Item, e
 	if err != nil {
 		return nil, err
 	}
-	switch err := s.awaitReady(ctx, run); {
+	err = s.awaitReady(ctx, run)
+	cameUp := err == nil
+	if errors.Is(err, remote.ErrEnded) {
+		cameUp, err = s.detached(ctx, run)
+	}
+	switch {
 	case errors.Is(err, poll.ErrTimeUp):
 		return []residue.Item{outcome("neither ended nor became ready within %s", s.Interval("wait-start").Timeout)}, nil
-	case err == nil:
-		// A launcher may call itself ready before its programs have begun to run.
-		err := s.catch(ctx, "watch-quiet", func() (bool, error) {
-			starts, err := s.starts(ctx)
-			return fault.trigger() == "" || slices.Contains(starts[min(len(earlier), len(starts)):], fault.trigger()), err
-		})
-		if err != nil && !errors.Is(err, poll.ErrTimeUp) {
-			return nil, err
-		}
-		s.Step("stopping the launcher, which came up in spite of the fault")
-		if err := run.Signal(ctx, remote.SIGTERM); err != nil && !errors.Is(err, remote.ErrEnded) {
-			return nil, err
-		}
-		if hung, err := awaitStop(ctx, run, remote.SIGTERM, s.Interval("wait-exit").Timeout); hung != nil || err != nil {
-			return hung, err
-		}
-	case !errors.Is(err, remote.ErrEnded):
+	case err != nil:
 		return nil, err
+	case !cameUp:
+		return crash(ctx, run)
 	}
 
-	exit, err := run.Wait(ctx)
-	if err != nil {
+	// A launcher may call itself ready before its programs have begun to run.
+	err = s.catch(ctx, "watch-quiet", func() (bool, error) {
+		starts, err := s.starts(ctx)
+		return fault.trigger() == "" || slices.Contains(starts[min(len(earlier), len(starts)):], fault.trigger()), err
+	})
+	if err := poll.IgnoreTimeUp(err); err != nil {
 		return nil, err
 	}
-	panics, err := run.Lines(ctx, goPanic)
-	if crash := crashOf(exit, panics); crash != "" {
-		return []residue.Item{outcome("%s", crash)}, err
+	s.Step("the launcher came up in spite of the fault")
+	violations, err := s.stop(ctx, run, remote.SIGTERM)
+	if err != nil && !errors.Is(err, remote.ErrEnded) {
+		return nil, err
 	}
-	return nil, err
+	crashed, err := crash(ctx, run)
+	return append(violations, crashed...), err
 }

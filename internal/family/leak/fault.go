@@ -18,8 +18,10 @@ const (
 	etcd      = "etcd"
 	apiServer = "kube-apiserver"
 
-	// faultDir holds the stand-ins and their notes. Being in ToolDir, it is no residue.
+	// faultDir holds the stand-ins' notes. Being in ToolDir, it is no residue.
 	faultDir = proxy.ToolDir + "/leak"
+	// assetsDir holds the stand-ins. What a launcher leaves beside them counts.
+	assetsDir = "/srv/assets"
 	// impatience is how long a launcher built on envtest is told to wait for a
 	// program that will never be ready. It tries five times.
 	impatience = 3 * time.Second
@@ -33,6 +35,7 @@ const (
 	exits   behaviour = "exits"
 	stalls  behaviour = "stalls"
 	missing behaviour = "missing"
+	wraps   behaviour = "wraps"
 )
 
 // Fault is a way to make a start fail from outside, so that it fits any launcher.
@@ -40,69 +43,86 @@ type Fault struct {
 	Name  string
 	About string
 
-	etcd, apiServer behaviour
-	noDefaultRoute  bool
+	// does applies to program, or to both if that is empty.
+	program        string
+	does           behaviour
+	noDefaultRoute bool
 }
 
-// Faults lists the ways to make a start fail.
-func Faults() []Fault {
-	return []Fault{
-		{Name: "no-default-route", About: "the machine has no default route", etcd: runs, apiServer: runs, noDefaultRoute: true},
-		{Name: "apiserver-exits", About: "kube-apiserver exits at once", etcd: runs, apiServer: exits},
-		{Name: "apiserver-never-ready", About: "kube-apiserver never becomes ready", etcd: runs, apiServer: stalls},
-		{Name: "apiserver-missing", About: "kube-apiserver is missing", etcd: runs, apiServer: missing},
-		{Name: "etcd-exits", About: "etcd exits at once", etcd: exits, apiServer: runs},
+// Faults lists the ways to make the launcher's start fail.
+func (s Subject) Faults() []Fault {
+	last := s.lastProgram()
+	short := strings.TrimPrefix(last, "kube-")
+	faults := []Fault{
+		{Name: "no-default-route", About: "the machine has no default route", does: runs, noDefaultRoute: true},
+		{Name: short + "-exits", About: last + " exits at once", program: last, does: exits},
+		{Name: short + "-never-ready", About: last + " never becomes ready", program: last, does: stalls},
+		{Name: short + "-missing", About: last + " is missing", program: last, does: missing},
 	}
+	if len(s.started()) > 1 {
+		faults = append(faults, Fault{Name: "etcd-exits", About: "etcd exits at once", program: etcd, does: exits})
+	}
+	return faults
 }
 
-// noFault puts only the stand-ins in place.
-var noFault = Fault{etcd: runs, apiServer: runs}
-
-// heldStart keeps a launcher in its start-up, so that a signal cannot come too late.
-var heldStart = Fault{etcd: runs, apiServer: stalls}
+var (
+	// NoFault puts only the stand-ins in place.
+	NoFault = Fault{does: runs}
+	// Wrapped makes each program a script that runs the real one as its child.
+	Wrapped = Fault{does: wraps}
+)
 
 // Lengthy reports whether a launcher has to run out of patience to fail.
-func (f Fault) Lengthy() bool { return f.apiServer == stalls }
+func (f Fault) Lengthy() bool { return f.does == stalls }
 
 // trigger names the program that the launcher must start to meet the fault, if one.
 func (f Fault) trigger() string {
-	switch {
-	case f.etcd == exits:
-		return etcd
-	case f.apiServer == exits || f.apiServer == stalls:
-		return apiServer
-	default:
+	if f.does == missing {
 		return ""
 	}
+	return f.program
 }
 
-// prepareAssets makes $1/assets a copy, by links, of the machine's assets. It
-// prints the PATH that puts the copy first.
+// prepareAssets makes $2 a copy, by links, of the machine's assets, and prints
+// the PATH that puts it first. The program $3 goes from the rest of PATH.
 const prepareAssets = `: "${KUBEBUILDER_ASSETS:?is not set on this machine}"
-umask 022; mkdir -p "$1/assets"; cd "$1"
+umask 022; mkdir -p "$1" "$2"; cd "$1"
 ln -s "$KUBEBUILDER_ASSETS" real
-ln -s "$KUBEBUILDER_ASSETS"/* assets/
-rm assets/etcd assets/kube-apiserver
+ln -s "$KUBEBUILDER_ASSETS"/* "$2"
+rm "$2/etcd" "$2/kube-apiserver"
+[ -z "$3" ] || rm -f $(type -ap "$3")
 mkfifo -m 666 idle; : > starts; chmod 666 starts
-printf %s "$1/assets:$PATH"`
+printf %s "$2:$PATH"`
 
 func (s *Scenario) inject(ctx context.Context, fault Fault) error {
-	path, err := s.Do(ctx, "bash", "-ec", prepareAssets, "bash", faultDir)
+	var absent string
+	if fault.does == missing {
+		absent = fault.program
+	}
+	prepare := s.Command("bash", "-ec", prepareAssets, "bash", faultDir, assetsDir, absent)
+	result, err := s.Run(ctx, prepare)
+	if err == nil && !result.Exit.Success() {
+		err = fmt.Errorf("putting stand-ins in $KUBEBUILDER_ASSETS%s", remote.Quote(result.Output))
+	}
 	if err != nil {
 		return err
 	}
-	s.setEnv("KUBEBUILDER_ASSETS="+faultDir+"/assets", "PATH="+string(path))
+	s.setEnv("KUBEBUILDER_ASSETS="+assetsDir, "PATH="+string(result.Output))
 
 	script, err := fs.ReadFile(data.FS, "leak/stand-in.sh")
 	if err != nil {
 		return err
 	}
-	for name, does := range map[string]behaviour{etcd: fault.etcd, apiServer: fault.apiServer} {
+	for _, name := range allPrograms {
+		does := runs
+		if fault.program == name || fault.program == "" {
+			does = fault.does
+		}
 		if does == missing {
 			continue
 		}
 		standIn := strings.NewReplacer("@STATE@", faultDir, "@NAME@", name, "@BEHAVIOUR@", string(does)).Replace(string(script))
-		if err := s.WriteFile(ctx, faultDir+"/assets/"+name, []byte(standIn), 0o755); err != nil {
+		if err := s.WriteFile(ctx, assetsDir+"/"+name, []byte(standIn), 0o755); err != nil {
 			return err
 		}
 	}

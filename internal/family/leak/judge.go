@@ -17,11 +17,15 @@ import (
 // Linux. A script that ends with "kill 0" dies of SIGTERM, which is no crash.
 var crashSignals = map[int]remote.Signal{4: "SIGILL", 5: "SIGTRAP", 6: "SIGABRT", 7: "SIGBUS", 8: "SIGFPE", 11: "SIGSEGV", 31: "SIGSYS"}
 
-var goPanic = regexp.MustCompile(`^(panic|fatal error): `)
+var (
+	panicLine = regexp.MustCompile(`^(panic|fatal error): |^thread '.*' (\(\d+\) )?panicked at `)
+	// programFrame is a line of a stack trace of etcd or kube-apiserver.
+	programFrame = regexp.MustCompile(`^(k8s\.io/(kubernetes|apiserver)|go\.etcd\.io)/`)
+)
 
-// crashOf says how a launcher crashed, or nothing if it did not. A panic line
-// alone proves nothing: its children may share its output.
-func crashOf(exit remote.Exit, panics []string) string {
+// crashOf says how a launcher crashed, or nothing if it did not. A panic may be
+// that of a program which shares its output, unless it exits as Go does after one.
+func crashOf(exit remote.Exit, panics []string, programPanicked bool) string {
 	for number, signal := range crashSignals {
 		if exit.Signal == signal {
 			return "crashed with " + string(signal)
@@ -30,7 +34,7 @@ func crashOf(exit remote.Exit, panics []string) string {
 			return fmt.Sprintf("crashed: exit code %d is how a shell reports %s", exit.Code, signal)
 		}
 	}
-	if exit.Code == 2 && len(panics) > 0 {
+	if len(panics) > 0 && (exit.Code == 2 || exit.Code > 0 && !programPanicked) {
 		return "crashed: " + panics[len(panics)-1]
 	}
 	return ""
@@ -53,18 +57,17 @@ func isProgram(p residue.ProcessInfo, name string) bool {
 	})
 }
 
-// runsBoth reports whether etcd and kube-apiserver are among the processes.
-func runsBoth(s *residue.Snapshot) bool {
-	runs := func(name string) bool {
-		return slices.ContainsFunc(s.Processes, func(p residue.ProcessInfo) bool { return isProgram(p, name) })
-	}
-	return runs(etcd) && runs(apiServer)
+// runsAll reports whether each of the programs is among the processes.
+func runsAll(s *residue.Snapshot, programs ...string) bool {
+	return !slices.ContainsFunc(programs, func(name string) bool {
+		return !slices.ContainsFunc(s.Processes, func(p residue.ProcessInfo) bool { return isProgram(p, name) })
+	})
 }
 
-// serves reports whether both run, and the API server listens.
-func serves(s *residue.Snapshot) bool {
-	return runsBoth(s) && slices.ContainsFunc(s.Processes, func(p residue.ProcessInfo) bool {
-		return isProgram(p, apiServer) && slices.ContainsFunc(s.Sockets, func(socket residue.SocketInfo) bool {
+// serves reports whether all of the launcher's programs run, and the last one listens.
+func serves(s *residue.Snapshot, l Subject) bool {
+	return runsAll(s, l.started()...) && slices.ContainsFunc(s.Processes, func(p residue.ProcessInfo) bool {
+		return isProgram(p, l.lastProgram()) && slices.ContainsFunc(s.Sockets, func(socket residue.SocketInfo) bool {
 			return socket.PID == p.PID && socket.Protocol == "tcp"
 		})
 	})

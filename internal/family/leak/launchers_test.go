@@ -41,7 +41,7 @@ func TestNoHabitChangesTheVerdictOnAStop(t *testing.T) {
 		"gigabyte":         leavesEtcd,
 	} {
 		inBothForms(t, habit, leak, func(t *testing.T, s *Scenario) ([]residue.Item, error) {
-			return s.blamed(s.StopWhenReady(t.Context(), remote.SIGTERM))
+			return s.blamed(s.StopWhenReady(t.Context(), NoFault, remote.SIGTERM))
 		})
 	}
 }
@@ -79,13 +79,15 @@ func TestTheExampleIsCleanInEveryScenario(t *testing.T) {
 		})
 	}
 	ctx := t.Context()
-	for _, fault := range Faults() {
+	for _, fault := range (Subject{}).Faults() {
 		scenario(fault.Name, func(s *Scenario) ([]residue.Item, error) { return s.blamedOf(s.FailTwice(ctx, fault)) })
 	}
-	scenario("stopped", func(s *Scenario) ([]residue.Item, error) { return s.blamed(s.StopWhenReady(ctx, remote.SIGTERM)) })
+	scenario("stopped", func(s *Scenario) ([]residue.Item, error) {
+		return s.blamed(s.StopWhenReady(ctx, NoFault, remote.SIGTERM))
+	})
 	scenario("interrupted", func(s *Scenario) ([]residue.Item, error) { return s.blamed(s.Interrupt(ctx, remote.SIGTERM)) })
 	scenario("killed", func(s *Scenario) ([]residue.Item, error) {
-		return s.blamed(s.StopWhenReady(ctx, remote.SIGKILL, residue.Process))
+		return s.blamed(s.StopWhenReady(ctx, NoFault, remote.SIGKILL, residue.Process))
 	})
 	scenario("failing late", func(s *Scenario) ([]residue.Item, error) {
 		return s.blamed(s.FailLate(ctx, config.Failure{Args: []string{"sh", "-c", "sleep 3; false"}}))
@@ -113,13 +115,13 @@ func TestALauncherThatDoesNothingPassesNothing(t *testing.T) {
 	idle := func(script string) *Scenario { return newScenario(t, command("sh", "-c", script), "watch-quiet") }
 
 	s := idle("echo ready; exec sleep 99")
-	g.Expect(s.blamed(s.StopWhenReady(ctx, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("not both seen running")))
+	g.Expect(s.blamed(s.StopWhenReady(ctx, NoFault, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("did not run")))
 	s = idle("echo broken; exit 1")
-	g.Expect(s.blamed(s.StopWhenReady(ctx, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("exit code 1: broken")))
+	g.Expect(s.blamed(s.StopWhenReady(ctx, NoFault, remote.SIGTERM))).Error().To(MatchError(ContainSubstring("exit code 1: broken")))
 	s = idle("exit 1")
 	g.Expect(s.blamed(s.FailLate(ctx, config.Failure{}))).Error().To(MatchError(ContainSubstring("did not get as far as")))
 	s = idle("exit 1")
-	g.Expect(s.blamed(s.Interrupt(ctx, remote.SIGINT))).Error().To(MatchError(ContainSubstring("did not start both")))
+	g.Expect(s.blamed(s.Interrupt(ctx, remote.SIGINT))).Error().To(MatchError(ContainSubstring("did not start etcd and")))
 	s = idle("exit 1")
 	g.Expect(s.blamedOf(s.FailTwice(ctx, faultNamed("etcd-exits")))).Error().To(MatchError(ContainSubstring("never met the fault")))
 }

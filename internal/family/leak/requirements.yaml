@@ -20,3 +20,6 @@ requirements:
 - id: leak.parent-killed
   level: extended
   promise: SIGKILL to the launcher takes its children too.
+- id: leak.spares-others
+  level: extended
+  promise: Starting and stopping removes, ends or changes nothing that was there before.

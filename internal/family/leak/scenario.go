@@ -29,6 +29,10 @@ type Scenario struct {
 	// judged lists the kinds of residue that the scenario is about.
 	judged []residue.Kind
 	runs   []*remote.Process
+	// stopLog is what the stop command has printed.
+	stopLog string
+	// Bystanders asks for them to be planted.
+	Bystanders bool
 }
 
 // NewScenario puts a launcher on a scratch machine.
@@ -47,9 +51,18 @@ func (s *Scenario) setEnv(variables ...string) {
 	s.Subject.Env = slices.Concat(s.Subject.Env, variables)
 }
 
-// begin applies a fault, and takes the snapshot that later ones are compared
+// begin prepares the machine, applies a fault, and takes the snapshot that later ones are compared
 // with. No kinds means all.
 func (s *Scenario) begin(ctx context.Context, fault Fault, judged ...residue.Kind) error {
+	if s.Bystanders {
+		// A clean-up that kills by name would end these too.
+		if err := s.PlantBystanders(ctx, s.launcher.started()...); err != nil {
+			return err
+		}
+	}
+	if err := s.RunSetup(ctx); err != nil {
+		return err
+	}
 	if err := s.inject(ctx, fault); err != nil {
 		return err
 	}
@@ -58,11 +71,20 @@ func (s *Scenario) begin(ctx context.Context, fault Fault, judged ...residue.Kin
 }
 
 // Left looks for what is on the machine now and was not before the scenario.
-func (s *Scenario) Left() harness.Look { return s.Leftovers(s.judged...) }
+func (s *Scenario) Left() harness.Look {
+	leftovers := s.Leftovers(s.judged...)
+	return func(ctx context.Context) ([]residue.Item, error) {
+		items, err := leftovers(ctx)
+		return withHints(items), err
+	}
+}
 
 func (s *Scenario) launch(ctx context.Context, extra ...string) (*remote.Process, error) {
 	command := s.Command(slices.Concat(s.launcher.Command, extra)...)
-	command.Watch = []string{s.launcher.ReadyLine.String(), goPanic.String()}
+	command.Watch = []string{panicLine.String(), programFrame.String()}
+	if !s.launcher.ReadyLine.IsZero() {
+		command.Watch = append(command.Watch, s.launcher.ReadyLine.String())
+	}
 	run, err := s.Start(ctx, command)
 	if err == nil {
 		s.runs = append(s.runs, run)
@@ -80,8 +102,11 @@ func (s *Scenario) Output(ctx context.Context) (string, error) {
 		}
 		text = fmt.Appendf(text, "=== run %d, pid %d\n%s\n", i+1, run.PID, output)
 	}
-	return string(text), nil
+	return string(text) + s.stopLog, nil
 }
+
+// errLauncher opens the errors that come from what the launcher did.
+var errLauncher = errors.New("the launcher")
 
 // explain words a launcher that did not get as far as the scenario needs.
 func explain(ctx context.Context, run *remote.Process, problem string) error {
@@ -90,5 +115,5 @@ func explain(ctx context.Context, run *remote.Process, problem string) error {
 	if ended {
 		problem += ", and ended with " + exit.String()
 	}
-	return errors.Join(fmt.Errorf("the launcher %s%s", problem, remote.Quote(output)), statusErr, outputErr)
+	return errors.Join(fmt.Errorf("%w %s%s", errLauncher, problem, remote.Quote(output)), statusErr, outputErr)
 }

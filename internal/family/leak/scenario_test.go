@@ -67,7 +67,7 @@ func (s *Scenario) blamedOf(evidence FailedStarts, err error) ([]residue.Item, e
 }
 
 func faultNamed(name string) Fault {
-	for _, fault := range Faults() {
+	for _, fault := range (Subject{}).Faults() {
 		if fault.Name == name {
 			return fault
 		}

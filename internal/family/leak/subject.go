@@ -4,6 +4,8 @@ package leak
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 
@@ -28,16 +30,18 @@ var builtins = map[string]Subject{
 	"envtest-v0.11.2": envtest(programs.OldLauncher, "v0.11.2"),
 }
 
+var envtestPorts = config.Allow{
+	Kind:   residue.File,
+	Match:  config.MustPattern(`/kubebuilder-envtest/(port-\d+)?$`),
+	Reason: "envtest notes the ports that it chose in the user's cache, so that other runs avoid them",
+}
+
 func envtest(program programs.Program, version string) Subject {
 	return Subject{Program: program, Version: version, Launcher: config.Launcher{
 		Command:   []string{"./" + string(program)},
 		ReadyLine: config.MustPattern(`^ready$`),
 		Failures:  []config.Failure{{Name: "missing-crd", Args: []string{"--crds", "/missing"}}},
-		Allow: []config.Allow{{
-			Kind:   residue.File,
-			Match:  config.MustPattern(`/kubebuilder-envtest/(port-\d+)?$`),
-			Reason: "envtest notes the ports that it chose in the user's cache, so that other runs avoid them",
-		}},
+		Allow:     []config.Allow{envtestPorts},
 	}}
 }
 
@@ -53,6 +57,7 @@ func Subjects(cfg *config.Config) []Subject {
 		if launcher.Builtin != "" {
 			subjects[i] = builtins[launcher.Builtin]
 			subjects[i].Name, subjects[i].Builtin = cmp.Or(launcher.Name, launcher.Builtin), launcher.Builtin
+			subjects[i].Env, subjects[i].Setup = launcher.Env, launcher.Setup
 		}
 	}
 	return subjects
@@ -60,7 +65,38 @@ func Subjects(cfg *config.Config) []Subject {
 
 // OnMachine is what the launcher brings to its machine.
 func (s Subject) OnMachine() scratch.Subject {
-	return scratch.Subject{Dir: "/srv/launcher", Files: s.Files, Program: s.Program, Allow: s.Allow}
+	return scratch.Subject{
+		Dir: "/srv/launcher", Files: s.Files, Program: s.Program, Allow: s.Allow,
+		Env: scratch.Variables(s.Env), Setup: s.Setup,
+	}
+}
+
+// allPrograms is in the order in which they can start.
+var allPrograms = []string{etcd, apiServer}
+
+// started lists the supplied programs that the launcher starts.
+func (s Subject) started() []string {
+	return slices.DeleteFunc(slices.Clone(allPrograms), func(name string) bool { return len(s.Programs) > 0 && !slices.Contains(s.Programs, name) })
+}
+
+func (s Subject) lastProgram() string {
+	started := s.started()
+	return started[len(started)-1]
+}
+
+// Detaches reports whether its programs are meant to outlive its command.
+func (s Subject) Detaches() bool { return len(s.Stop) > 0 }
+
+// withHints tells how to allow a leftover that is known to be by design.
+func withHints(items []residue.Item) []residue.Item {
+	rule := residue.Rule{Kind: envtestPorts.Kind, Match: envtestPorts.Match.Regexp}
+	for i, item := range items {
+		if rule.Covers(item) {
+			items[i].Remedy = fmt.Sprintf("this is by design, so add to the launcher: allow: [{kind: %s, match: '%s', reason: %q}]",
+				rule.Kind, rule.Match, envtestPorts.Reason)
+		}
+	}
+	return items
 }
 
 // Deviations lists the subject's known failures of one requirement.

@@ -2,10 +2,8 @@ package leak
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
@@ -23,7 +21,14 @@ func within(ctx context.Context, limit time.Duration, wait func(context.Context)
 // awaitReady gives nil, remote.ErrEnded or poll.ErrTimeUp, unless something broke.
 func (s *Scenario) awaitReady(ctx context.Context, run *remote.Process) error {
 	return within(ctx, s.Interval("wait-start").Timeout, func(ctx context.Context) error {
-		return run.WaitLine(ctx, s.launcher.ReadyLine.Regexp)
+		if !s.launcher.ReadyLine.IsZero() {
+			return run.WaitLine(ctx, s.launcher.ReadyLine.Regexp)
+		}
+		exit, err := run.Wait(ctx)
+		if err == nil && !exit.Success() {
+			return remote.ErrEnded
+		}
+		return err
 	})
 }
 
@@ -33,14 +38,6 @@ func awaitExit(ctx context.Context, run *remote.Process, limit time.Duration) (e
 		return err
 	})
 	return exit, err
-}
-
-func awaitStop(ctx context.Context, run *remote.Process, signal remote.Signal, limit time.Duration) ([]residue.Item, error) {
-	_, err := awaitExit(ctx, run, limit)
-	if errors.Is(err, poll.ErrTimeUp) {
-		return []residue.Item{outcome("was still running %s after %s", limit, signal)}, nil
-	}
-	return nil, err
 }
 
 // catch polls at a steady rate, for a moment that may not last.

@@ -4,9 +4,12 @@ package scratch
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"slices"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
@@ -67,22 +70,66 @@ func (m *Machine) Command(args ...string) remote.Command {
 	return remote.Command{Args: args, Dir: m.Subject.Dir, Env: slices.Clone(m.Subject.Env)}
 }
 
+// Request asks to run one of the subject's commands to its end, within the named interval.
+func (m *Machine) Request(interval string, args ...string) trace.Request {
+	return trace.Request{Command: m.Command(args...), Limit: m.Interval(interval).Timeout, ExitLimit: m.Interval("wait-exit").Timeout}
+}
+
+// Trace runs a request.
+func (m *Machine) Trace(ctx context.Context, request trace.Request) (trace.Record, error) {
+	return remote.Call[trace.Record](ctx, m.Host, "trace", request)
+}
+
+// RunSetup runs the subject's setup command, if it has one.
+func (m *Machine) RunSetup(ctx context.Context) error {
+	if len(m.Subject.Setup) == 0 {
+		return nil
+	}
+	run, err := m.Trace(ctx, m.Request("wait-bootstrap", m.Subject.Setup...))
+	if err == nil && !run.Succeeded() {
+		err = fmt.Errorf("the setup command %s%s", run.Ending(), remote.Quote([]byte(run.Output)))
+	}
+	return err
+}
+
 // TakeFirstLook takes the snapshot that later ones are compared with.
 func (m *Machine) TakeFirstLook(ctx context.Context) (err error) {
-	m.Before, err = m.Look(ctx)
+	m.Before, err = m.lookAtContents(ctx)
 	return err
+}
+
+func (m *Machine) lookAtContents(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
+	return m.Snapshot(ctx, residue.Options{Kinds: orAll(kinds), Contents: true})
+}
+
+func orAll(kinds []residue.Kind) []residue.Kind {
+	if len(kinds) == 0 {
+		return residue.AllKinds()
+	}
+	return kinds
 }
 
 // Look lists the given kinds, or all.
 func (m *Machine) Look(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
-	return m.Snapshot(ctx, residue.Options{Kinds: kinds})
+	return m.Snapshot(ctx, residue.Options{Kinds: orAll(kinds)})
 }
 
 // Added is what the machine has now of the given kinds, and had not at the first look.
 func (m *Machine) Added(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
-	now, err := m.Look(ctx, kinds...)
+	now, err := m.lookAgain(ctx, kinds...)
 	if err != nil {
 		return nil, err
 	}
 	return residue.Diff(m.Before, now), nil
+}
+
+// lookAgain reads files only if one from the first look was written to: it may have been put back.
+func (m *Machine) lookAgain(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
+	now, err := m.Look(ctx, kinds...)
+	if err == nil && slices.ContainsFunc(m.Blamed(residue.Diff(m.Before, now).Items(residue.File)), func(file residue.Item) bool {
+		return file.Change == residue.Changed
+	}) {
+		return m.lookAtContents(ctx, kinds...)
+	}
+	return now, err
 }

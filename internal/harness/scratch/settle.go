@@ -39,7 +39,7 @@ func (m *Machine) Leftovers(kinds ...residue.Kind) harness.Look {
 		if err != nil {
 			return nil, err
 		}
-		items := added.Items()
+		items := added.Items(kinds...)
 		if blamed := m.Blamed(items); len(added.Processes) > 0 || stillSince.IsZero() || !slices.Equal(blamed, last) {
 			last, stillSince = blamed, lookedAt
 		}

@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -24,7 +25,17 @@ type Subject struct {
 	Program programs.Program
 
 	Env   []string
+	Setup []string
 	Allow []config.Allow
+}
+
+// Variables words a config's env as NAME=VALUE.
+func Variables(env map[string]string) []string {
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		variables = append(variables, name+"="+env[name])
+	}
+	return variables
 }
 
 // Programs lists what must be built to judge the subject.

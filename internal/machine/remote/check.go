@@ -6,12 +6,13 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // CheckDir finds what would keep PutDir from copying a folder, or a command
 // from starting in it. It needs no machine.
-func CheckDir(files fs.FS, command []string) error {
+func CheckDir(files fs.FS, commands ...[]string) error {
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || entry.IsDir():
@@ -25,7 +26,9 @@ func CheckDir(files fs.FS, command []string) error {
 			return err
 		case !entry.Type().IsRegular():
 			return fmt.Errorf("%s is no folder, file or symbolic link; take it out", name)
-		case len(command) > 0 && strings.Contains(command[0], "/") && path.Clean(command[0]) == name:
+		case slices.ContainsFunc(commands, func(command []string) bool {
+			return len(command) > 0 && strings.Contains(command[0], "/") && path.Clean(command[0]) == name
+		}):
 			return checkProgram(files, name)
 		default:
 			return nil

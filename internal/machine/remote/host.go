@@ -8,7 +8,6 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
@@ -80,17 +79,4 @@ func (h *Host) exec(ctx context.Context, args []string, stdin io.Reader, stdout 
 	default:
 		return fmt.Errorf("%w%s", err, Quote(stderr.Bytes()))
 	}
-}
-
-// Quote words the end of some output for an error message. It is empty if the output is.
-func Quote(output []byte) string {
-	const maxQuoted = 2000
-	text := strings.TrimSpace(string(output))
-	if text == "" {
-		return ""
-	}
-	if len(text) > maxQuoted {
-		text = "..." + text[len(text)-maxQuoted:]
-	}
-	return ": " + strings.ToValidUTF8(text, "\uFFFD")
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,6 +26,8 @@ type task struct {
 	// starts and sighting are where its end is to be recorded.
 	starts   []startIndex
 	sighting *int
+	// ancestors are the sightings that it is, or descends from.
+	ancestors []int
 }
 
 type startIndex struct{ stage, child int }
@@ -47,6 +50,7 @@ func (r *run) task(tid int) *task {
 		born := &task{}
 		if maker != nil {
 			born.own, born.prints, born.sighting = maker.own, maker.prints, maker.sighting
+			born.ancestors = slices.Clip(maker.ancestors)
 		}
 		// A helper that daemonises lives on in its child.
 		if born.sighting != nil {

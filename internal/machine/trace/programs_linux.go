@@ -32,6 +32,7 @@ func (r *run) executed(pid int) error {
 			return fmt.Errorf("helper.process matched more than %d command lines; make it narrower", maxSightings)
 		}
 		task.sighting, r.holders = new(len(r.record.Sightings)), append(r.holders, 1)
+		task.ancestors = append(task.ancestors, *task.sighting)
 		r.record.Sightings = append(r.record.Sightings, Sighting{PID: pid, Args: shorten(args), Began: r.now()})
 	}
 	if !task.own || !r.inStep() {

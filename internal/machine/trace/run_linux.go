@@ -122,6 +122,11 @@ func (r *run) watch(ctx context.Context) error {
 	if err := errors.Join(r.releaseHeld(), r.readOutput()); err != nil {
 		return err
 	}
+	for tid, task := range r.tasks {
+		for _, i := range task.ancestors {
+			r.record.Sightings[i].Survivors = append(r.record.Sightings[i].Survivors, tid)
+		}
+	}
 	r.transcript.endLine()
 	r.record.Output, r.record.ErrorLines, r.record.Stages = r.transcript.output(), r.transcript.errorLines, r.transcript.stages
 	r.record.KeepAfter = r.transcript.digests()

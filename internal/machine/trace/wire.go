@@ -89,6 +89,17 @@ type Record struct {
 	Changes    []Change `json:"changes,omitempty"`
 }
 
+// Succeeded reports whether the command exited with 0 by itself.
+func (r Record) Succeeded() bool { return r.Exit.Success() && !r.Overdue }
+
+// Ending completes the sentence "the command ...".
+func (r Record) Ending() string {
+	if r.Overdue {
+		return "had to be killed after " + r.Took.Round(time.Second).String()
+	}
+	return "ended with " + r.Exit.String()
+}
+
 // Stage is the stretch from one stage line to the next with another name.
 type Stage struct {
 	Name  string        `json:"name"`
@@ -117,6 +128,8 @@ type Sighting struct {
 	Began time.Duration `json:"began"`
 	// Ended is when it and all its forks had exited or become other programs, or zero.
 	Ended time.Duration `json:"ended,omitempty"`
+	// Survivors are the threads of it and of its descendants that outlived the record.
+	Survivors []int `json:"survivors,omitempty"`
 }
 
 // Landing says where a fault was dealt.
