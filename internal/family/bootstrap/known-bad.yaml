@@ -81,9 +81,116 @@
   catches:
   - {requirement: bootstrap.recover-is-clean, reason: '^file /var/lib/bootstrap/etcd/member/'}
 
+- name: reset-empties-tmp
+  about: a reset that empties /tmp
+  config: *with-reset
+  textEdits:
+  - {file: bootstrap/reset.sh, find: '--one-file-system "$state"', with: '--one-file-system "$state" /tmp/*'}
+  catches:
+  - {requirement: bootstrap.spares-others, reason: '^file /tmp/bystander\.txt .*: removed$'}
+
+- name: leaves-firewall
+  about: an installer whose uninstall forgets an IPv6 chain
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; ip6tables --new-chain APP || ip6tables --list APP']
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^firewall .*chain APP'}
+
+- name: leaves-route
+  about: an installer whose uninstall forgets a route in a table of its own
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; ip route replace blackhole 192.0.2.0/24 table 77']
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^route blackhole 192\.0\.2\.0/24 table 77'}
+
+- name: leaves-address
+  about: an installer whose uninstall forgets an address on a link
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; ip address replace 192.0.2.7/32 dev lo']
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^address 192\.0\.2\.7/32 on lo'}
+
+- name: leaves-sysctl
+  about: an installer whose uninstall forgets a sysctl
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; echo 7 >/proc/sys/net/ipv4/ip_default_ttl']
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^sysctl net\.ipv4\.ip_default_ttl = 7'}
+
+- name: leaves-ipc
+  about: an installer whose uninstall forgets a System V segment
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; ipcmk --shmem 4096']
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^ipc '}
+
+- name: leaves-loop
+  about: an installer whose uninstall forgets a loop device
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command:
+      - sh
+      - -ec
+      - |
+        echo stage one
+        [ ! -e /var/lib/disk ] || exit 0
+        truncate --size 1M /var/lib/disk
+        mknod /dev/loop-control c 10 237
+        loop=$(losetup --find); loop=${loop%% *}
+        mknod "$loop" b 7 "${loop#/dev/loop}"
+        # The device is the host's. Detached while it is open, it goes with the machine.
+        exec 3<"$loop"
+        losetup "$loop" /var/lib/disk
+        setsid --fork sleep infinity <&3
+        losetup --detach "$loop"
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^loop .*/var/lib/disk'}
+
 - name: reference-with-reset
   about: the reference script, with reset.sh between tries
   sound: true
   config: *with-reset
   covers:
   - {requirement: bootstrap.recover-is-clean}
+  - {requirement: bootstrap.spares-others}

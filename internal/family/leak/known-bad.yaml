@@ -85,3 +85,28 @@
   - {requirement: leak.failed-start-files, focus: no-default-route}
   - {requirement: leak.late-failure}
   - {requirement: leak.parent-killed}
+
+- name: launcher-kills-by-name
+  about: a launcher that ends every process called etcd
+  config: *quick
+  edits:
+  - program: envtest-launcher
+    file: internal/cmd/launcher/main.go
+    func: run
+    node: statement
+    mentions: stopping.Done
+    imports: [path/filepath]
+    with: |
+      $0
+      defer func() {
+        names, _ := filepath.Glob("/proc/*/comm")
+        for _, file := range names {
+          var pid int
+          fmt.Sscanf(file, "/proc/%d/comm", &pid)
+          if name, _ := os.ReadFile(file); string(name) == "etcd\n" {
+            syscall.Kill(pid, syscall.SIGKILL)
+          }
+        }
+      }()
+  catches:
+  - {requirement: leak.spares-others, reason: '^process etcd \(pid \d+\) .*bystander: ended$'}

@@ -50,12 +50,12 @@ func PlantBystanders(ctx context.Context, names []string) (None, error) {
 
 // plantWithTools uses the machine's own iptables, so that the rule is where a
 // subject's "iptables --flush" would reach it.
-const plantWithTools = `if command -v iptables; then iptables --append INPUT --source "$2" --jump DROP; fi
+const plantWithTools = `if command -v iptables >/dev/null; then iptables --append INPUT --source "$2" --jump DROP; fi
 mkdir "$1/root"
 for folder in /bin /lib /lib64 /usr; do
 	if [ -d $folder ]; then mounts+=(--mount "type=bind,src=$folder,dst=$folder,options=rbind:ro"); fi
 done
-ctr --namespace bystander run --detach --null-io --cgroup /bystander "${mounts[@]}" --rootfs "$1/root" bystander sleep infinity`
+ctr --namespace bystander run --detach --null-io --cgroup /bystander "${mounts[@]}" --rootfs "$1/root" bystander /bin/sleep infinity`
 
 func plantFiles() error {
 	const volume = "/mnt/" + bystander

@@ -7,7 +7,7 @@ work=$1 output=$2 root=$1/root
 
 packages=(
 	base-files base-passwd bash coreutils curl dash debianutils diffutils dpkg findutils grep gzip hostname
-	iproute2 iptables libc-bin libseccomp2 mawk mount procps sed systemd tar util-linux
+	iproute2 ipset iptables libc-bin libseccomp2 mawk mount nftables procps sed systemd tar util-linux
 )
 
 mkdir -p "$work"/{lists/partial,archives/partial} "$root"/usr/{bin,sbin,lib,lib64}
