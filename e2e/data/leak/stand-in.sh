@@ -32,7 +32,8 @@ exits)
 	set -- --flag-that-does-not-exist "$@"
 	;;
 wraps)
-	# As the shims of version managers do, it passes no signal on.
+	# It passes no signal on, and waits for the program.
+	trap : INT TERM
 	(exec -a "$0" "$state/real/$name" "$@")
 	exit
 	;;

@@ -13,7 +13,7 @@ patience=${KUBEBUILDER_CONTROLPLANE_START_TIMEOUT:-60s}
 # there is no reason to wait for a graceful shutdown.
 stop() {
 	trap '' INT TERM
-	for pid in $(jobs -p); do kill -KILL "$pid" 2>/dev/null || true; done
+	for pid in $(jobs -p); do kill -KILL -- "$pid" "-$pid" 2>/dev/null || true; done
 	wait 2>/dev/null
 	rm -rf "${state:-}"
 }
@@ -21,10 +21,11 @@ trap stop EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM
 
-# No trap runs on SIGKILL, so the kernel is asked to end each program then.
+# No trap runs on SIGKILL, so the kernel is asked to end each program then. A process
+# group of its own lets stop reach a program that is behind a wrapper script.
 start() {
 	: >"$logs/$1.log"
-	setpriv --pdeathsig KILL "$KUBEBUILDER_ASSETS/$1" "${@:2}" >>"$logs/$1.log" 2>&1 &
+	setpriv --pdeathsig KILL setsid "$KUBEBUILDER_ASSETS/$1" "${@:2}" >>"$logs/$1.log" 2>&1 &
 	pid=$!
 }
 

@@ -33,8 +33,10 @@ func madeUpRunner(t *testing.T, traits ...string) *Runner {
 	remotetest.NewMachine(t) // It skips the test, which only this goroutine may do.
 	return &Runner{
 		Trial: quickTrial{}, Store: remotetest.Store(t),
-		Scratch: func(context.Context, proxy.ScratchOptions) (proxy.Machine, error) {
-			return remotetest.NewMachine(t), nil
+		Scratch: func(ctx context.Context, _ proxy.ScratchOptions) (proxy.Machine, error) {
+			// It has no containerd, so it goes without the container among its bystanders.
+			machine := remotetest.NewMachine(t)
+			return machine, machine.Exec(ctx, proxy.Command{Args: []string{"ln", "-sf", "/bin/true", "/usr/local/bin/ctr"}})
 		},
 		Subject: Subject{Bootstrap: config.Bootstrap{
 			Files: "testdata", Command: append([]string{"./bootstrap.sh"}, traits...),
@@ -80,6 +82,7 @@ func blame(t *testing.T, runner *Runner, choose func(Baseline) ([]Point, error))
 		add("quiet "+c.Point.Name(), runner.Quiet(b, c))
 		if runner.Recover != nil {
 			add("clean "+c.Point.Name(), runner.Clean(b, c))
+			add("spares "+c.Point.Name(), runner.Spares(b, c))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -122,6 +125,7 @@ func TestMistakesAreBlamedAtTheDefaultPoints(t *testing.T) {
 		"restarting":          {`harmless undisturbed: process sleep .*: ended`},
 		"no-trap daemonising": {`torn-down sign/SIGTERM: process .*helper.sh fork`, `torn-down sign/child-killed: process .*helper.sh fork`},
 		"brief-restart":       {`stays-down finish/SIGKILL: process .*helper.sh serve briefly: started`, `stays-down undisturbed: `},
+		"orphaning":           {`torn-down undisturbed: process sleep \(pid \d+\) 1000`, `torn-down sign/SIGTERM: process sleep `},
 		"noisy":               {`quiet key/SIGKILL: output error: no helper to stop`},
 	} {
 		t.Run(mistake, func(t *testing.T) {
@@ -194,5 +198,40 @@ func TestAnErrorLineSurvivesAWriteToDevStderr(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestDamageIsJudgedEvenIfTheRecoveryFails(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]string{
+		`echo I refuse; exit 1`:            "",
+		`: >/etc/changed`:                  "",
+		`rm /etc/changed`:                  "file /etc/changed ",
+		`rm $TENANT; exit 1`:               "file /var/table ",
+		`rm -r /mnt/bystander`:             "file /mnt/bystander/bystander.txt ",
+		`ip route flush type blackhole`:    "route blackhole 198.51.100.0/24",
+		`iptables --flush`:                 "firewall ",
+		`kill $(pidof bystander)`:          "process bystander ",
+		`chmod 600 /var/lib/bystander.txt`: "file /var/lib/bystander.txt ",
+	} {
+		t.Run(script, func(t *testing.T) {
+			t.Parallel()
+			runner := madeUpRunner(t)
+			runner.Env = map[string]string{"TENANT": "/var/table"}
+			runner.Setup = []string{"sh", "-c", "echo precious >$TENANT; echo old >/etc/changed"}
+			runner.Command, runner.Keep = []string{"sh", "-c", "echo stage one; echo new >/etc/changed"}, nil
+			runner.Recover = []string{"sh", "-c", script}
+			b, err := runner.Learn(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			var found string
+			for _, item := range runner.SparesAfterSuccess(b).Items {
+				found += fmt.Sprintf("%s %s\n", item.Kind, item.Description)
+			}
+			if !strings.Contains(found, want) || want == "" && found != "" {
+				t.Errorf("want %q, found:\n%s", want, found)
+			}
+		})
 	}
 }

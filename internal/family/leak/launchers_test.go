@@ -30,6 +30,7 @@ func TestNoHabitChangesTheVerdictOnAStop(t *testing.T) {
 		"daemonises":       leavesEtcd,
 		"respawns":         residue.HaveResidue(residue.Process, `^sh \(pid .*while`),
 		"stops-a-child":    residue.HaveResidue(residue.Process, `^etcd \(pid \d+, stopped\)`),
+		"beside-programs":  ConsistOf(HaveField("Path", assetsDir+"/cache.lock")),
 		"odd-names":        residue.HaveResidue(residue.Process, `^a\) Z 1 \(\\n\\xff<b>`),
 		"writes-anywhere":  ConsistOf(HaveField("ID", "/usr/share/.left")),
 		"starts-slowly":    leavesEtcd,
@@ -84,6 +85,9 @@ func TestTheExampleIsCleanInEveryScenario(t *testing.T) {
 	}
 	scenario("stopped", func(s *Scenario) ([]residue.Item, error) {
 		return s.blamed(s.StopWhenReady(ctx, NoFault, remote.SIGTERM))
+	})
+	scenario("wrapped", func(s *Scenario) ([]residue.Item, error) {
+		return s.blamed(s.StopWhenReady(ctx, Wrapped, remote.SIGTERM))
 	})
 	scenario("interrupted", func(s *Scenario) ([]residue.Item, error) { return s.blamed(s.Interrupt(ctx, remote.SIGTERM)) })
 	scenario("killed", func(s *Scenario) ([]residue.Item, error) {

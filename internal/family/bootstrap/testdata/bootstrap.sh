@@ -7,7 +7,9 @@ traits=$* state=/var/lib/made-up
 stage() { if has no-line-ends; then printf 'stage %s ... ' "$1"; else echo "stage $1"; fi; }
 alive() { [[ -s $state/$1.pid && -e /proc/$(<"$state/$1.pid")/exe ]]; }
 stop_helper() {
-  if alive helper; then kill -KILL -- "-$(<$state/helper.pid)"; elif has noisy; then echo "error: no helper to stop"; fi
+  local group=-
+  if has orphaning; then group=; fi
+  if alive helper; then kill -KILL -- "$group$(<$state/helper.pid)"; elif has noisy; then echo "error: no helper to stop"; fi
   while alive helper; do sleep 0.01; done
 }
 detach() {

@@ -53,6 +53,10 @@ writes-anywhere)
 	prepare() { touch -d 2001-01-01 "${files[@]}"; }
 	stop() { stop_both; rm "${files[@]:1}"; leaky || rm "${files[0]}"; }
 	;;
+beside-programs)
+	prepare() { touch "$KUBEBUILDER_ASSETS/cache.lock"; }
+	stop() { stop_both; leaky || rm "$KUBEBUILDER_ASSETS/cache.lock"; }
+	;;
 starts-slowly)
 	prepare() { sleep 3; }
 	;;
