@@ -19,7 +19,7 @@ const (
 
 	// Each of these comes before a secret value.
 	flag     = `(?:^|[\s\x00"'\[])--?[\w-]*` + anyName + `(?:[ \t\x00]+|` + quote + `(?:,\s*| )|["']?\r?\n\s*- )`
-	variable = anyName + `(?:` + quote + `)?(?:[ \t]*:?=|(?:\s+|,\s*")value"?:)[ \t]*`
+	variable = ` ?` + anyName + `(?:` + quote + `)?(?:[ \t]*:?=|(?:\s+|,\s*")value"?:)[ \t]*`
 	key      = `(?:` + sureName + `|` + anyName + quote + `|_secret|(?-i:[a-z]Secret)|(?m:^)[ \t-]*[\w-]*secret):[ \t]*`
 )
 
@@ -56,8 +56,9 @@ var byName = []*regexp.Regexp{
 }
 
 var (
-	hints      = []string{"token", "pass", "_pwd", "secret", "key", "bearer", "authorization", "curl"}
-	setting    = regexp.MustCompile(`^[^\s:=]*[:=][ \t]*(?:true|false|null)\W*$`)
+	hints = []string{"token", "pass", "_pwd", "secret", "key", "bearer", "authorization", "curl"}
+	// harmless is a switch, or the name of a Secret as controllers log it.
+	harmless   = regexp.MustCompile(`^ Secret="|^ ?[^\s:=]*[:=][ \t]*(?:true|false|null)\W*$`)
 	jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 	secretName = regexp.MustCompile(`(?i)^(?:[\w.-]*` + anyName + `|auth|(?:proxy-)?authorization)$`)
 )
@@ -91,7 +92,7 @@ func replace(content []byte, secrets []*regexp.Regexp) []byte {
 			template = "${1}" + mark + "${after}"
 		}
 		content = secret.ReplaceAllFunc(content, func(match []byte) []byte {
-			if setting.Match(match) {
+			if harmless.Match(match) {
 				return match
 			}
 			return secret.ReplaceAll(match, []byte(template))
