@@ -25,9 +25,11 @@ NEVER_RUN := -gcflags='all=-N -l -dwarf=false'
 
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff
 
 .DEFAULT_GOAL := help
-.PHONY: help build tools image forget-reports e2e test lint vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
+.PHONY: help build tools image forget-reports e2e test lint api-check vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -63,6 +65,12 @@ lint: $(GOLANGCI_LINT)
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+api-check: $(APIDIFF) ## Check that the exported API is compatible with the released one
+	.ci/api-check $(APIDIFF)
+
+$(APIDIFF):
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 vet:
 	go vet ./...

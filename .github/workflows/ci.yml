@@ -17,6 +17,15 @@ jobs:
       - uses: ./.github/actions/setup
       # The integration tests make machines, and skip unless they are root.
       - run: sudo -E env "PATH=$PATH" make test
+  api:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The API is compared with the released commit's.
+      - uses: ./.github/actions/setup
+      - run: make api-check
   e2e:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
