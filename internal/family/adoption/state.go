@@ -81,7 +81,8 @@ type Machine struct {
 // Config is a KubeadmConfig.
 type Config struct {
 	Object
-	DataSecret string
+	// A key that ends in "Secret" would be redacted from the evidence.
+	DataSecret string `json:"DataSecretName"`
 }
 
 // Secret is a Secret that carries the Cluster's label.
