@@ -122,20 +122,32 @@ func TestASecondRunInOneFolderIsRefused(t *testing.T) {
 	g.Expect(os.ReadFile(first)).To(BeEquivalentTo("first"))
 }
 
-func TestGinkgosOwnErrorsHaveNoEscapeCodes(t *testing.T) {
+// withEmptyCluster points runs at a server that only knows its version, and returns a folder for them.
+func withEmptyCluster(t *testing.T) string {
 	g, dir := NewWithT(t), t.TempDir()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"gitVersion": "v1.36.3"}`)
 	}))
-	defer server.Close()
+	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(dir, "kubeconfig")
 	g.Expect(os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"current-context": "a", "contexts": [{"name": "a", "context": {"cluster": "a"}}],
 		"clusters": [{"name": "a", "cluster": {"server": %q}}]}`, server.URL), 0o600)).To(Succeed())
 	t.Setenv("KUBECONFIG", kubeconfig)
 	t.Setenv("USE_EXISTING_CLUSTER", "true")
 	t.Setenv("XDG_CACHE_HOME", dir)
+	return dir
+}
 
+func TestAFailedSetUpIsReportedOnce(t *testing.T) {
+	g, dir := NewWithT(t), withEmptyCluster(t)
+	code, stdout, stderr := aftermath("run", "--artifacts", dir, "--procs", "2", "--focus", "orphans|subpth")
+	g.Expect(code).To(Equal(2), stdout+stderr)
+	g.Expect(report.Read(filepath.Join(dir, report.JSONFile))).To(HaveField("Problems", ConsistOf(ContainSubstring("focus `subpth`"))))
+}
+
+func TestGinkgosOwnErrorsHaveNoEscapeCodes(t *testing.T) {
+	g, dir := NewWithT(t), withEmptyCluster(t)
 	code, _, stderr := aftermath("run", "--artifacts", dir, "--", "--no-such-flag")
 	g.Expect(code).To(Equal(2))
 	g.Expect(stderr).To(And(ContainSubstring("the run wrote no report"), Not(ContainSubstring(`\x1b`))))

@@ -97,8 +97,8 @@ func (r *run) conclude(outcome ginkgo.Report) {
 		if !ours && spec.LeafNodeType == types.NodeTypeIt && spec.NumAttempts > 0 {
 			r.report.OtherSpecs = append(r.report.OtherSpecs, otherSpec(spec))
 		}
-		if !ours && spec.Failed() {
-			// A process that only waited for a failed set-up has nothing to add.
+		// A process that only waited for a failed set-up has no message, or a coloured one of Ginkgo's.
+		if !ours && spec.Failed() && spec.Failure.Message != types.GinkgoErrors.SynchronizedBeforeSuiteFailedOnProc1().Error() {
 			if problem := strings.TrimSpace(strings.Join([]string{spec.FullText(), spec.Failure.Message, spec.Failure.ForwardedPanic}, " ")); problem != "" {
 				problems = append(problems, problem)
 			}
