@@ -1,21 +1,65 @@
-// Package poll is the wait that judging relies on. It always looks once more
-// after its time is up, so that a slow look cannot blame a subject for the past.
+// Package poll is the suite's one way to wait. It always looks once more after
+// its time is up, so that a slow look cannot blame a subject for the past.
+//
+// Programs that run on nodes use it too, so it must not import e2e/config.
 package poll
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
-
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 )
 
-// ErrTimeUp tells a wait that ran out from one that was cancelled.
+// Interval is how long to wait and how often to look. A config.Interval is one.
+type Interval = struct{ Timeout, Poll time.Duration }
+
+// lookGrace is how long a look may outlast its wait before it counts as hung.
+const lookGrace = 2 * time.Minute
+
+// ErrTimeUp tells a wait that ran out from one that was cancelled or could not look.
 var ErrTimeUp = errors.New("the time is up")
 
-// Until looks until the answer is yes or an error. The pause between looks grows
-// with the time waited, from the interval's own up to maxPause.
-func Until(ctx context.Context, interval config.Interval, maxPause time.Duration, look func() (done bool, err error)) error {
+// TimeUp is ErrTimeUp with the details.
+type TimeUp struct {
+	What, LastSeen string
+	Waited         time.Duration
+}
+
+func (e *TimeUp) Error() string {
+	return fmt.Sprintf("waited %s for %s: %s", e.Waited, e.What, e.LastSeen)
+}
+
+func (*TimeUp) Unwrap() error { return ErrTimeUp }
+
+// For looks until look names no obstacle. It ends with a *TimeUp if the last
+// look still names one, and with another error if a look fails or hangs.
+func For(ctx context.Context, interval Interval, what string, look func(context.Context) (obstacle string, err error)) error {
+	lastSeen, deadline := "nothing", time.Now().Add(interval.Timeout)
+	err := Until(ctx, interval, 0, func() (bool, error) {
+		ctx, cancel := context.WithTimeout(ctx, max(time.Until(deadline), 0)+lookGrace)
+		defer cancel()
+		obstacle, err := look(ctx)
+		if obstacle == "" || err != nil {
+			return true, err
+		}
+		if ctx.Err() == nil {
+			lastSeen = obstacle
+		}
+		return false, context.Cause(ctx)
+	})
+	switch {
+	case err == nil:
+		return nil
+	case err == ErrTimeUp: //nolint:errorlint // A wrapped one is that of a wait inside the look.
+		return &TimeUp{What: what, LastSeen: lastSeen, Waited: interval.Timeout}
+	}
+	return fmt.Errorf("waiting for %s (last seen: %s): %w", what, lastSeen, err)
+}
+
+// Until is the loop of For, for a caller that explains the outcome and bounds its
+// looks itself. The pause grows with the time waited, from the interval's own up to maxPause.
+func Until(ctx context.Context, interval Interval, maxPause time.Duration, look func() (done bool, err error)) error {
 	for started := time.Now(); ; {
 		waited := time.Since(started)
 		if done, err := look(); done || err != nil {
@@ -24,11 +68,19 @@ func Until(ctx context.Context, interval config.Interval, maxPause time.Duration
 		if waited >= interval.Timeout {
 			return ErrTimeUp
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(max(interval.Poll, min(waited/10, maxPause))):
+		if err := Sleep(ctx, max(interval.Poll, min(waited/10, maxPause))); err != nil {
+			return err
 		}
+	}
+}
+
+// Sleep lets time pass, unless ctx ends first.
+func Sleep(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(length):
+		return nil
 	}
 }
 
@@ -38,4 +90,12 @@ func IgnoreTimeUp(err error) error {
 		return nil
 	}
 	return err
+}
+
+// Obstacle makes an obstacle of an error that may pass.
+func Obstacle(err error) (string, error) {
+	if err == nil {
+		return "", nil
+	}
+	return err.Error(), nil
 }

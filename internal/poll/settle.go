@@ -3,13 +3,11 @@ package poll
 import (
 	"context"
 	"time"
-
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 )
 
 // Settle looks until the answer has been yes for as long as hold. A no starts the
 // hold again, or gives ErrTimeUp if the interval had run out when that look began.
-func Settle(ctx context.Context, interval config.Interval, hold time.Duration, look func() (clean bool, err error)) error {
+func Settle(ctx context.Context, interval Interval, hold time.Duration, look func() (clean bool, err error)) error {
 	var cleanSince time.Time
 	for started := time.Now(); ; {
 		lookedAt := time.Now()
@@ -29,10 +27,8 @@ func Settle(ctx context.Context, interval config.Interval, hold time.Duration, l
 		if clean && lookedAt.Sub(cleanSince) >= hold {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
+		if err := Sleep(ctx, pause); err != nil {
+			return err
 		}
 	}
 }
