@@ -47,9 +47,9 @@ func declareKCPAdoption(s *harness.Suite) {
 
 func (f adoptionFamily) declareCore(replicas int) {
 	size := fmt.Sprintf("replicas-%d", replicas)
-	live := func(ctx context.Context, t *harness.Trial, keep bool) adoption.Life {
-		life, err := harness.Shared(ctx, t, fmt.Sprintf("adoption-%s-keep-%t", size, keep), func() (adoption.Life, error) {
-			return adoption.Live(ctx, t, f.management(ctx, t), replicas, keep)
+	live := func(ctx context.Context, t *harness.Trial, keep bool) adoption.Lifecycle {
+		life, err := harness.Shared(ctx, t, fmt.Sprintf("adoption-%s-keep-%t", size, keep), func() (adoption.Lifecycle, error) {
+			return adoption.RunLifecycle(ctx, t, f.management(ctx, t), replicas, keep)
 		})
 		t.Must(err, "having a cluster adopted")
 		t.Save("resources.yaml", []byte(life.Resources))
@@ -77,7 +77,7 @@ func (f adoptionFamily) declareCore(replicas int) {
 
 func (f adoptionFamily) declareExtended() {
 	f.Requirement(f.spec("adoption.manages-afterwards", "", provisionsEarly), func(ctx context.Context, t *harness.Trial) {
-		evidence, err := adoption.Grow(ctx, t, f.management(ctx, t), 3)
+		evidence, err := adoption.ScaleUp(ctx, t, f.management(ctx, t), 3)
 		t.Must(err, "scaling an adopted control plane")
 		t.SaveJSON("evidence.json", evidence)
 		t.JudgeItems("after the KubeadmControlPlane was scaled from 1 to 3", evidence.MachinesKept())
@@ -90,9 +90,9 @@ func (f adoptionFamily) declareExtended() {
 		t.JudgeItems(afterStep2, slices.Concat(evidence.NotTaken(), silence))
 	})
 
-	for _, foreignness := range adoption.Foreignnesses() {
-		f.Requirement(f.spec("adoption.leaves-foreign-machines", foreignness.Name, 0), func(ctx context.Context, t *harness.Trial) {
-			evidence, err := adoption.OfferForeign(ctx, t, f.management(ctx, t), foreignness)
+	for _, foreign := range adoption.ForeignCases() {
+		f.Requirement(f.spec("adoption.leaves-foreign-machines", foreign.Name, 0), func(ctx context.Context, t *harness.Trial) {
+			evidence, err := adoption.OfferForeign(ctx, t, f.management(ctx, t), foreign)
 			t.Must(err, "offering a foreign Machine")
 			t.SaveJSON("evidence.json", evidence)
 			t.JudgeItems(afterStep2, evidence.NotTaken())

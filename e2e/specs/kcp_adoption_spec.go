@@ -16,6 +16,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/family/adoption"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 )
 
 // KCPAdoptionSpecInput has the fields of Cluster API's type of that name, and one more.
@@ -53,7 +54,7 @@ func KCPAdoptionSpec(ctx context.Context, inputGetter func() KCPAdoptionSpecInpu
 
 	f := adoptionFamily{Suite: s, open: func(context.Context, *harness.Trial) (adoption.Management, error) {
 		return adoption.Management{
-			Management: adoption.Installed(input.BootstrapClusterProxy, s.Config), Render: input.render, Prepare: input.prepare,
+			Management: kube.Installed(input.BootstrapClusterProxy, s.Config), Render: input.render, Prepare: input.prepare,
 		}, nil
 	}}
 	for _, replicas := range s.Config.Adoption.Replicas {

@@ -18,10 +18,10 @@ var nodeRotation = family{declare: declareNodeRotation}
 func declareNodeRotation(s *harness.Suite) {
 	twoPods := rotation.Options{Roles: []history.Role{history.Bare, history.Deployment}}
 	replacing := func(id catalogue.ID) harness.Case { return rotationCase(s, id, proxy.Replace) }
-	prepare := func(ctx context.Context, t *harness.Trial, options rotation.Options) *rotation.Site {
-		site, err := rotation.Prepare(ctx, s, t, options)
+	prepare := func(ctx context.Context, t *harness.Trial, options rotation.Options) *rotation.Scenario {
+		scenario, err := rotation.Prepare(ctx, s, t, options)
 		t.Must(err, "preparing a node")
-		return site
+		return scenario
 	}
 
 	// Three requirements judge one swap. The first starts early, so that the others need not wait for it.
@@ -49,23 +49,23 @@ func declareNodeRotation(s *harness.Suite) {
 	})
 
 	s.Requirement(replacing("rotation.node-already-gone"), func(ctx context.Context, t *harness.Trial) {
-		site := prepare(ctx, t, rotation.Options{Roles: rotation.AllRoles()})
-		t.Must(site.ReplaceAndDeleteNode(ctx), "replacing the machine")
-		skipIfRenamed(t, site.Evidence())
-		t.Must(site.Settle(ctx), "following the replacement")
-		judgeRemoval(t, "after the Node was deleted and the machine replaced", history.Rotated, site.Evidence())
+		scenario := prepare(ctx, t, rotation.Options{Roles: rotation.AllRoles()})
+		t.Must(scenario.ReplaceAndDeleteNode(ctx), "replacing the machine")
+		skipIfRenamed(t, scenario.Evidence())
+		t.Must(scenario.Settle(ctx), "following the replacement")
+		judgeRemoval(t, "after the Node was deleted and the machine replaced", history.Rotated, scenario.Evidence())
 	})
 
 	retiring := replacing("rotation.name-retired")
 	retiring.Priority = 10 // It idles for the cluster's node-monitor grace period.
 	s.Requirement(retiring, func(ctx context.Context, t *harness.Trial) {
-		site := prepare(ctx, t, twoPods)
-		t.Must(site.ReplaceUnderAnotherName(ctx), "replacing the machine")
-		if e := site.Evidence(); e.NewName == e.Name {
+		scenario := prepare(ctx, t, twoPods)
+		t.Must(scenario.ReplaceUnderAnotherName(ctx), "replacing the machine")
+		if e := scenario.Evidence(); e.NewName == e.Name {
 			t.Skip("the replacement came back under the old name, " + e.Name)
 		}
-		t.Must(site.SettleRetirement(ctx), "following the replacement")
-		t.JudgeItems("after the old Node stopped being Ready", history.NameRetired(site.Evidence()))
+		t.Must(scenario.SettleRetirement(ctx), "following the replacement")
+		t.JudgeItems("after the old Node stopped being Ready", history.NameRetired(scenario.Evidence()))
 	})
 
 	for _, options := range []proxy.RebootOptions{{}, {NewCertificate: true}} {
@@ -74,9 +74,9 @@ func declareNodeRotation(s *harness.Suite) {
 			rebooting.Name = "new-certificate"
 		}
 		s.Requirement(rebooting, func(ctx context.Context, t *harness.Trial) {
-			site := prepare(ctx, t, twoPods)
-			t.Must(site.Reboot(ctx, options), "rebooting the machine")
-			judgeKept(ctx, t, "after the same instance rebooted", site)
+			scenario := prepare(ctx, t, twoPods)
+			t.Must(scenario.Reboot(ctx, options), "rebooting the machine")
+			judgeKept(ctx, t, "after the same instance rebooted", scenario)
 		})
 	}
 
@@ -91,31 +91,31 @@ func declareNodeRotation(s *harness.Suite) {
 	}
 
 	s.Requirement(replacing("rotation.lookup-failure"), func(ctx context.Context, t *harness.Trial) {
-		site := prepare(ctx, t, rotation.Options{Roles: twoPods.Roles, BreakableLookup: true})
+		scenario := prepare(ctx, t, rotation.Options{Roles: twoPods.Roles, BreakableLookup: true})
 		for i, outage := range []rotation.Outage{rotation.LookupError, rotation.LookupEmpty} {
 			t.Fault("making the instance-ID lookup fail: %s", outage)
-			t.Must(site.SetOutage(outage), "breaking the lookup")
+			t.Must(scenario.SetOutage(outage), "breaking the lookup")
 			if i == 0 {
-				t.Must(site.Replace(ctx), "replacing the machine")
-				skipIfRenamed(t, site.Evidence())
+				t.Must(scenario.Replace(ctx), "replacing the machine")
+				skipIfRenamed(t, scenario.Evidence())
 			}
-			t.Must(site.AwaitOutage(ctx, outage), "following the replacement")
-			judgeKept(ctx, t, fmt.Sprintf("while the lookup failed (%s)", outage), site)
+			t.Must(scenario.AwaitOutage(ctx, outage), "following the replacement")
+			judgeKept(ctx, t, fmt.Sprintf("while the lookup failed (%s)", outage), scenario)
 		}
 		t.Step("repairing the lookup")
-		t.Must(site.SetOutage(rotation.NoOutage), "repairing the lookup")
-		t.Must(site.Settle(ctx), "following the replacement")
-		judgeRemoval(t, "after the lookup worked again", history.Rotated, site.Evidence())
+		t.Must(scenario.SetOutage(rotation.NoOutage), "repairing the lookup")
+		t.Must(scenario.Settle(ctx), "following the replacement")
+		judgeRemoval(t, "after the lookup worked again", history.Rotated, scenario.Evidence())
 	})
 
 	s.Requirement(replacing("rotation.reaper-restart"), func(ctx context.Context, t *harness.Trial) {
-		site := prepare(ctx, t, twoPods)
-		site.HoldPodWrites()
-		t.Must(site.Replace(ctx), "replacing the machine")
-		skipIfRenamed(t, site.Evidence())
-		t.Must(site.RestartReaper(ctx), "restarting the reaper")
-		t.Must(site.Settle(ctx), "following the replacement")
-		judgeRemoval(t, "after the reaper was killed and started again", history.Rotated, site.Evidence())
+		scenario := prepare(ctx, t, twoPods)
+		scenario.HoldPodWrites()
+		t.Must(scenario.Replace(ctx), "replacing the machine")
+		skipIfRenamed(t, scenario.Evidence())
+		t.Must(scenario.RestartReaper(ctx), "restarting the reaper")
+		t.Must(scenario.Settle(ctx), "following the replacement")
+		judgeRemoval(t, "after the reaper was killed and started again", history.Rotated, scenario.Evidence())
 	})
 }
 
@@ -147,8 +147,8 @@ func judgeRemoval(t *harness.Trial, lead string, rule history.Rule, e history.Ev
 	}
 }
 
-func judgeKept(ctx context.Context, t *harness.Trial, lead string, site *rotation.Site) {
+func judgeKept(ctx context.Context, t *harness.Trial, lead string, scenario *rotation.Scenario) {
 	quiet := t.Interval("watch-quiet")
 	t.Step("watching the Node and its pods for %s", quiet.Timeout)
-	t.Judge(ctx, harness.Judgement{Lead: lead, Look: harness.Final(site.Look(history.Kept)), Within: quiet, Hold: quiet.Timeout})
+	t.Judge(ctx, harness.Judgement{Lead: lead, Look: harness.Final(scenario.Look(history.Kept)), Within: quiet, Hold: quiet.Timeout})
 }

@@ -43,7 +43,8 @@ func declareSubPathCleanup(s *harness.Suite) {
 		pod := subpath.Start(ctx, t, node, subpath.Shape{})
 		release := pod.HoldMount(ctx)
 		pod.Delete(ctx)
-		pod.JudgeStays(ctx)
+		// A failure ends the trial, so this one waits until the node has been looked at too.
+		defer t.JudgeItems("with one of its mounts held busy", pod.GoneWhileHeld(ctx))
 		release()
 		pod.JudgeNodeClean(ctx)
 	})
@@ -66,7 +67,7 @@ func declareSubPathCleanup(s *harness.Suite) {
 func podTerminates(ctx context.Context, t *harness.Trial, node subpath.Target) {
 	judge := func(ctx context.Context, t *harness.Trial, shape subpath.Shape) {
 		pod := subpath.Start(ctx, t, node, shape)
-		pod.JudgeContent()
+		defer pod.JudgeContent() // last, since a failure ends the trial
 		pod.Delete(ctx)
 		pod.JudgeGone(ctx)
 	}

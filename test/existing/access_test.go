@@ -67,19 +67,19 @@ echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential"
 }
 
 // addAdministrator makes a ServiceAccount in the default namespace that may do anything.
-func (s *site) addAdministrator() (name, token string) {
+func (s *userCluster) addAdministrator() (name, token string) {
 	name = s.options.RunID
 	s.apply([]byte(strings.ReplaceAll(string(s.read("testdata/administrator.yaml")), "ACCOUNT", name)))
 	return name, s.tokenOf(corev1.NamespaceDefault, name)
 }
 
-func (s *site) tokenOf(namespace, account string) string {
+func (s *userCluster) tokenOf(namespace, account string) string {
 	granted, err := s.GetClientSet().CoreV1().ServiceAccounts(namespace).CreateToken(s.t.Context(), account, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	s.Expect(err).NotTo(HaveOccurred())
 	return granted.Status.Token
 }
 
-func (s *site) clientFor(token string) kubernetes.Interface {
+func (s *userCluster) clientFor(token string) kubernetes.Interface {
 	restConfig := rest.AnonymousClientConfig(s.GetRESTConfig())
 	restConfig.BearerToken = token
 	return kubernetes.NewForConfigOrDie(restConfig)
@@ -88,13 +88,13 @@ func (s *site) clientFor(token string) kubernetes.Interface {
 const chosenContext = "chosen"
 
 // kubeconfigFor gives the user chosenContext. The current context has no credentials.
-func (s *site) kubeconfigFor(dir string, user *api.AuthInfo) (path string) {
+func (s *userCluster) kubeconfigFor(dir string, user *api.AuthInfo) (path string) {
 	own := s.GetRESTConfig()
 	path = filepath.Join(dir, "kubeconfig")
 	s.Expect(clientcmd.WriteToFile(api.Config{
-		Clusters:       map[string]*api.Cluster{"site": {Server: own.Host, CertificateAuthorityData: own.CAData}},
+		Clusters:       map[string]*api.Cluster{"user": {Server: own.Host, CertificateAuthorityData: own.CAData}},
 		AuthInfos:      map[string]*api.AuthInfo{"user": user, "nobody": {Token: "made-up"}},
-		Contexts:       map[string]*api.Context{chosenContext: {Cluster: "site", AuthInfo: "user"}, "current": {Cluster: "site", AuthInfo: "nobody"}},
+		Contexts:       map[string]*api.Context{chosenContext: {Cluster: "user", AuthInfo: "user"}, "current": {Cluster: "user", AuthInfo: "nobody"}},
 		CurrentContext: "current",
 	}, path)).To(Succeed())
 	return path

@@ -53,12 +53,12 @@ func callCloud(address string) error {
 	return err
 }
 
-// disposableName is that of the site's one disposable node, until it is renamed.
-func (s *site) disposableName() string { return s.options.RunID }
+// disposableName is that of the cluster's one disposable node, until it is renamed.
+func (s *userCluster) disposableName() string { return s.options.RunID }
 
 // addDisposableNode adds a tainted node whose machine the returned config can
 // really reboot and replace.
-func (s *site) addDisposableNode(requestsCertificate bool) (proxy.Node, *config.Config) {
+func (s *userCluster) addDisposableNode(requestsCertificate bool) (proxy.Node, *config.Config) {
 	name := s.disposableName()
 	node, err := s.Claim(s.t.Context(), proxy.ClaimOptions{Name: name, RequestsCertificate: requestsCertificate})
 	s.Expect(err).NotTo(HaveOccurred())
@@ -101,7 +101,7 @@ func (s *site) addDisposableNode(requestsCertificate bool) (proxy.Node, *config.
 }
 
 // addScratchImage gives a node the locally made node image, and names it in the config.
-func (s *site) addScratchImage(node proxy.Node, cfg *config.Config) {
+func (s *userCluster) addScratchImage(node proxy.Node, cfg *config.Config) {
 	image, err := nodeimage.Build(s.t.Context(), s.options.Programs, os.Stderr)
 	s.Expect(err).NotTo(HaveOccurred())
 	s.Expect(importImage(s.t.Context(), node, image.Archive)).To(Succeed())
@@ -109,7 +109,7 @@ func (s *site) addScratchImage(node proxy.Node, cfg *config.Config) {
 }
 
 // addClusterAPI installs Cluster API, and names a template for it in the config.
-func (s *site) addClusterAPI(cfg *config.Config) {
+func (s *userCluster) addClusterAPI(cfg *config.Config) {
 	_, err := s.ClusterAPI(s.t.Context())
 	s.Expect(err).NotTo(HaveOccurred())
 	cfg.Adoption.Template, err = filepath.Abs(root + "/e2e/data/adoption/cluster-template-kcp-adoption.yaml")

@@ -32,7 +32,7 @@ func TestContractOfClusterAPI(t *testing.T) {
 }
 
 // expectContract runs parts of the contract test, and takes no skip for a pass.
-func (s *site) expectContract(cfg *config.Config, parts ...string) {
+func (s *userCluster) expectContract(cfg *config.Config, parts ...string) {
 	const binary = "bin/contract.test"
 	s.Expect(build("go", "test", "-c", "-vet=off", "-ldflags=-s -w", "-o", binary, "./test/contract")).To(Succeed())
 	code, output := s.command([]string{"E2E_CONF_FILE=" + s.write(cfg), "ARTIFACTS=" + s.options.Artifacts},

@@ -48,7 +48,7 @@ func TestDownRemovesADeadRunAndOnlyThat(t *testing.T) {
 }
 
 // beginRun starts a run that has a probe pod, and that clears nothing up.
-func (s *site) beginRun(runID string) (probe proxy.Machine, stopHeartbeat func()) {
+func (s *userCluster) beginRun(runID string) (probe proxy.Machine, stopHeartbeat func()) {
 	options := s.options
 	options.Config, options.RunID, options.RunDir, options.SkipCleanup = s.settings(), runID, s.t.TempDir(), true
 	provider := existing.New(options)
@@ -66,12 +66,12 @@ func (s *site) beginRun(runID string) (probe proxy.Machine, stopHeartbeat func()
 	return probe, stopHeartbeat
 }
 
-func (s *site) addNamespace(name string, labels map[string]string) {
+func (s *userCluster) addNamespace(name string, labels map[string]string) {
 	s.Expect(s.GetClient().Create(s.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}})).To(Succeed())
 	s.t.Cleanup(func() { s.deleteNamespace(name) })
 }
 
-func (s *site) deleteNamespace(name string) {
+func (s *userCluster) deleteNamespace(name string) {
 	err := s.GetClientSet().CoreV1().Namespaces().Delete(context.Background(), name, metav1.DeleteOptions{})
 	s.Expect(client.IgnoreNotFound(err)).To(Succeed())
 }

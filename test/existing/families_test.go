@@ -65,8 +65,8 @@ func TestFamilyRotationPassesWithTheReaper(t *testing.T) {
 	s.Expect(results(run.Report, "rotation.reboot-keeps-node")).To(ConsistOf(HavePrefix("passed"), MatchRegexp("^skipped.*certificate")))
 }
 
-// startReaper prepares the site as docs/node-reaper.md says.
-func (s *site) startReaper() {
+// startReaper prepares the cluster as docs/node-reaper.md says.
+func (s *userCluster) startReaper() {
 	program, err := s.options.Programs.Get(s.t.Context(), programs.Reaper, programs.Host())
 	s.Expect(err).NotTo(HaveOccurred())
 	reaper := exec.Command(program.Path, slices.Concat([]string{

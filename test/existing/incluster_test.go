@@ -51,7 +51,7 @@ func TestAccountStaysInItsRunsNamespaces(t *testing.T) {
 }
 
 // installSuite does what docs/in-cluster.md asks for first.
-func (s *site) installSuite() {
+func (s *userCluster) installSuite() {
 	s.Expect(build("make", "image", "NODE_ARCHS="+runtime.GOARCH)).To(Succeed())
 	s.apply(s.read(root + "/deploy/rbac.yaml"))
 	node, err := s.Access(s.t.Context(), ordinaryNode)
@@ -60,7 +60,7 @@ func (s *site) installSuite() {
 }
 
 // awaitEnd returns the one pod with a label, once all its containers have ended.
-func (s *site) awaitEnd(selector string) (pod *corev1.Pod) {
+func (s *userCluster) awaitEnd(selector string) (pod *corev1.Pod) {
 	s.Eventually(func(g Gomega) {
 		list, err := s.GetClientSet().CoreV1().Pods(account).List(s.t.Context(), metav1.ListOptions{LabelSelector: selector})
 		g.Expect(err).NotTo(HaveOccurred())
@@ -71,13 +71,13 @@ func (s *site) awaitEnd(selector string) (pod *corev1.Pod) {
 	return pod
 }
 
-func (s *site) log(pod *corev1.Pod, container string) []byte {
+func (s *userCluster) log(pod *corev1.Pod, container string) []byte {
 	log, err := s.GetClientSet().CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: container}).DoRaw(s.t.Context())
 	s.Expect(err).NotTo(HaveOccurred())
 	return log
 }
 
-func (s *site) expectReportIn(archive []byte) {
+func (s *userCluster) expectReportIn(archive []byte) {
 	dir := filepath.Join(s.options.Artifacts, "run")
 	s.Expect(os.MkdirAll(dir, 0o755)).To(Succeed())
 	unpack := exec.CommandContext(s.t.Context(), "tar", "-xz", "-C", dir)

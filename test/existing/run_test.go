@@ -37,7 +37,7 @@ type outcome struct {
 }
 
 // command runs a program in the repository's root, and shows its output.
-func (s *site) command(variables []string, args ...string) (code int, output string) {
+func (s *userCluster) command(variables []string, args ...string) (code int, output string) {
 	s.t.Helper()
 	var printed bytes.Buffer
 	command := exec.CommandContext(s.t.Context(), args[0], args[1:]...)
@@ -49,7 +49,7 @@ func (s *site) command(variables []string, args ...string) (code int, output str
 	return command.ProcessState.ExitCode(), printed.String()
 }
 
-func (s *site) write(cfg *config.Config) (path string) {
+func (s *userCluster) write(cfg *config.Config) (path string) {
 	s.t.Helper()
 	file := struct {
 		*config.Config
@@ -65,12 +65,12 @@ func (s *site) write(cfg *config.Config) (path string) {
 	return path
 }
 
-func (s *site) run(cfg *config.Config, focus string) outcome {
+func (s *userCluster) run(cfg *config.Config, focus string) outcome {
 	s.t.Helper()
 	return s.runCommand(nil, "bin/aftermath", "run", "--config", s.write(cfg), "--focus", focus, "--procs", "2")
 }
 
-func (s *site) runCommand(variables []string, args ...string) outcome {
+func (s *userCluster) runCommand(variables []string, args ...string) outcome {
 	s.t.Helper()
 	artifacts := filepath.Join(s.options.Artifacts, "run")
 	code, output := s.command(append(variables, "ARTIFACTS="+artifacts), args...)
@@ -82,7 +82,7 @@ func (s *site) runCommand(variables []string, args ...string) outcome {
 }
 
 // results words each selected result of a requirement as "STATUS: REASON". The
-// Windows cases are left out, since no site has such a node.
+// Windows cases are left out, since no cluster has such a node.
 func results(written *report.Report, id catalogue.ID) []string {
 	var worded []string
 	for _, result := range written.Results {
@@ -94,7 +94,7 @@ func results(written *report.Report, id catalogue.ID) []string {
 }
 
 // expectAll holds every result of the requirements to a pattern. There must be one at least.
-func (s *site) expectAll(written *report.Report, pattern string, ids ...catalogue.ID) {
+func (s *userCluster) expectAll(written *report.Report, pattern string, ids ...catalogue.ID) {
 	s.t.Helper()
 	for _, id := range ids {
 		s.Expect(results(written, id)).To(HaveEach(MatchRegexp("(?s)^"+pattern)), "%s", id)

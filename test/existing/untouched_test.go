@@ -34,7 +34,7 @@ func TestShippedConfigLeavesTheClusterAsItWas(t *testing.T) {
 }
 
 // objects words every object but events, with what a run could have changed in it.
-func (s *site) objects() []string {
+func (s *userCluster) objects() []string {
 	restConfig := s.GetRESTConfig()
 	restConfig.WarningHandler = rest.NoWarnings{}
 	served, err := s.GetClientSet().Discovery().ServerPreferredResources()
@@ -63,7 +63,7 @@ func (s *site) objects() []string {
 }
 
 // watchNode returns a function that lists what has come to a node since.
-func (s *site) watchNode(name string) func() (*residue.Snapshot, error) {
+func (s *userCluster) watchNode(name string) func() (*residue.Snapshot, error) {
 	machine, err := s.Access(s.t.Context(), name)
 	s.Expect(err).NotTo(HaveOccurred())
 	host, err := remote.Attach(s.t.Context(), machine, s.options.Programs)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 	"github.com/aftermath-e2e/aftermath/internal/machine/cgrouptree"
 )
 
@@ -33,8 +34,8 @@ func (p *provider) Check(ctx context.Context) error {
 func (p *provider) checkRights(ctx context.Context) error {
 	if p.needsSudo() {
 		// If sudo wants a password, it asks now and not after minutes of building.
-		if output, err := exec.CommandContext(ctx, "sudo", "true").CombinedOutput(); err != nil {
-			return fmt.Errorf("sudo does not work here (%w: %s); run as root, %s", err, strings.TrimSpace(string(output)), instead)
+		if _, err := capture.Command(exec.CommandContext(ctx, "sudo", "true")); err != nil {
+			return fmt.Errorf("sudo does not work here (%w); run as root, %s", err, instead)
 		}
 		return nil
 	}

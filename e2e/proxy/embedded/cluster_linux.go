@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
@@ -36,11 +36,9 @@ func (p *provider) Connect(_ context.Context, encoded []byte) (proxy.Cluster, er
 }
 
 func (p *provider) open(h handle) *cluster {
-	scheme := runtime.NewScheme()
-	capi.TryAddDefaultSchemes(scheme)
 	unthrottled := capi.WithRESTConfigModifier(func(c *rest.Config) { c.QPS = -1 })
 	return &cluster{
-		ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), scheme, unthrottled),
+		ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), kube.Scheme(), unthrottled),
 		options:      p.options,
 		client:       supervisor.Client{Dir: h.Dir, Run: p.options.RunID},
 		supervisor:   h.Supervisor,
@@ -104,17 +102,12 @@ func (c *cluster) Claim(ctx context.Context, options proxy.ClaimOptions) (proxy.
 }
 
 func (c *cluster) ClusterAPI(ctx context.Context) (proxy.Management, error) {
-	options, err := c.clusterAPIOptions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return clusterapi.Start(ctx, options)
+	return c.controllers().ClusterAPI(ctx)
 }
 
-func (c *cluster) clusterAPIOptions(ctx context.Context) (clusterapi.Options, error) {
-	companion, err := c.client.Companion(ctx)
-	return clusterapi.Options{
-		Cluster: c.ClusterProxy, Machine: borrowed{newMachine(c.client, companion)}, Server: controlplane.LocalURL,
-		Programs: c.options.Programs, RunID: c.options.RunID, RunDir: c.options.RunDir, Artifacts: c.options.Artifacts, Keep: c.options.SkipCleanup,
-	}, err
+func (c *cluster) controllers() clusterapi.Host {
+	return clusterapi.Host{Options: c.options, Cluster: c.ClusterProxy, Server: controlplane.LocalURL, Machine: func(ctx context.Context) (proxy.Machine, error) {
+		companion, err := c.client.Companion(ctx)
+		return borrowed{newMachine(c.client, companion)}, err
+	}}
 }

@@ -35,7 +35,7 @@ func (p *provider) startCluster(ctx context.Context, settings supervisor.Setting
 	if err != nil {
 		return err
 	}
-	p.say("Starting a control plane and %d nodes", settings.Workers)
+	p.options.Say("Starting a control plane and %d nodes", settings.Workers)
 	p.client.Dir, p.temporary = settings.Dir, true
 	if err := p.asRoot(ctx, "start", bytes.NewReader(encoded)); err != nil {
 		return err
@@ -43,7 +43,7 @@ func (p *provider) startCluster(ctx context.Context, settings supervisor.Setting
 	if err := p.join(ctx, settings.Dir); err != nil {
 		return err
 	}
-	p.say("The cluster is ready after %s", time.Since(began).Round(100*time.Millisecond))
+	p.options.Say("The cluster is ready after %s", time.Since(began).Round(100*time.Millisecond))
 	return nil
 }
 
@@ -61,14 +61,14 @@ func (p *provider) joinKept(ctx context.Context, fingerprint string) bool {
 		}
 		err := p.join(ctx, dir)
 		if err == nil {
-			p.say("Using the kept cluster in %s", dir)
+			p.options.Say("Using the kept cluster in %s", dir)
 			return true
 		}
 		passedOver = err.Error()
 		p.forget()
 	}
 	if passedOver != "" {
-		p.say("Not using the kept cluster: %s", passedOver)
+		p.options.Say("Not using the kept cluster: %s", passedOver)
 	}
 	return false
 }
@@ -101,7 +101,7 @@ func (p *provider) Down(ctx context.Context) error {
 	var failures []error
 	for _, dir := range supervisor.Dirs() {
 		if _, kept := dir.Kept(); kept {
-			p.say("Removing the kept cluster in %s", dir)
+			p.options.Say("Removing the kept cluster in %s", dir)
 			failures = append(failures, dir.Stop(ctx))
 		}
 	}
@@ -109,7 +109,7 @@ func (p *provider) Down(ctx context.Context) error {
 		if err := p.checkRights(ctx); err != nil {
 			return errors.Join(append(failures, fmt.Errorf("a dead run left an embedded cluster's cgroups behind, and to remove them %w", err))...)
 		}
-		p.say("Removing what dead runs left")
+		p.options.Say("Removing what dead runs left")
 		failures = append(failures, p.asRoot(ctx, "sweep", nil))
 	}
 	return errors.Join(failures...)

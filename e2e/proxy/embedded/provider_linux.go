@@ -43,12 +43,6 @@ type handle struct {
 	Supervisor string
 }
 
-func (p *provider) say(format string, args ...any) {
-	if p.options.Progress != nil {
-		_, _ = fmt.Fprintf(p.options.Progress, format+"\n", args...)
-	}
-}
-
 func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte, error) {
 	var err error
 	if p.dismissGuard, err = guardFolder(p.options.RunDir); err != nil {
@@ -104,7 +98,7 @@ func (p *provider) watch(kubeadm supervisor.Software) {
 	background.Go(func() {
 		if err := p.client.Watch(ctx); err != nil && !errors.Is(err, context.Canceled) {
 			failure = err
-			p.say("%s", redact.Text(err.Error()))
+			p.options.Say("%s", redact.Text(err.Error()))
 		}
 	})
 	if kubeadm.KubeadmVersion != "" {
@@ -129,15 +123,15 @@ func (p *provider) Stop(ctx context.Context) error {
 		failures = append(failures, p.stopWatching())
 	}
 	healthy := p.presence != nil && errors.Join(failures...) == nil
-	if healthy && clusterapi.Started(p.options.RunDir) {
-		failures = append(failures, p.stopClusterAPI(ctx))
+	if healthy {
+		failures = append(failures, p.open(handle{Dir: p.client.Dir}).controllers().StopClusterAPI(ctx))
 	}
 	failures = append(failures, p.saveLogs(ctx))
 	switch {
 	case p.temporary:
 		failures = append(failures, p.client.Dir.Stop(ctx))
 	case p.options.SkipCleanup:
-		p.say("The cluster stays, with its kubeconfig at %s. \"aftermath down\" removes it.", p.client.Dir.Kubeconfig())
+		p.options.Say("The cluster stays, with its kubeconfig at %s. \"aftermath down\" removes it.", p.client.Dir.Kubeconfig())
 	case healthy:
 		failures = append(failures, p.client.Leave(ctx))
 	}
@@ -154,14 +148,6 @@ func (p *provider) forget() {
 		_ = p.ownLog.Close()
 	}
 	p.client, p.temporary, p.presence, p.ownLog, p.stopWatching = supervisor.Client{}, false, nil, nil, nil
-}
-
-func (p *provider) stopClusterAPI(ctx context.Context) error {
-	options, err := p.open(handle{Dir: p.client.Dir}).clusterAPIOptions(ctx)
-	if err != nil {
-		return err
-	}
-	return clusterapi.Stop(ctx, options)
 }
 
 func (p *provider) saveLogs(ctx context.Context) error {

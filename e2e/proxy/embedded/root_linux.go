@@ -1,18 +1,17 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 )
 
 func (p *provider) needsSudo() bool { return p.options.Sudo && os.Geteuid() != 0 }
@@ -40,8 +39,8 @@ func (p *provider) asRoot(ctx context.Context, command string, input io.Reader) 
 	}
 	process := exec.CommandContext(ctx, args[0], args[1:]...)
 	process.Stdin, process.WaitDelay = input, time.Second
-	if output, err := process.CombinedOutput(); err != nil {
-		return fmt.Errorf("the supervisor could not %s: %s", command, cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+	if _, err := capture.Command(process); err != nil {
+		return fmt.Errorf("the supervisor could not %s: %w", command, err)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ package existing
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -55,7 +54,7 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 	if err := clientcmd.WriteToFile(*found.Kubeconfig, kubeconfig); err != nil {
 		return nil, err
 	}
-	if p.registry, err = p.openRegistry(found); err != nil {
+	if p.registry, err = runs.Open(found.REST, p.options.Config); err != nil {
 		return nil, err
 	}
 	if p.stopHeartbeat, err = p.registry.Begin(ctx, p.options.RunID); err != nil {
@@ -88,9 +87,10 @@ func (p *provider) Stop(ctx context.Context) error {
 	if p.stopHeartbeat != nil {
 		defer p.stopHeartbeat()
 	}
-	saveErr := p.registry.SaveEvents(ctx, p.options.RunID, filepath.Join(p.options.Artifacts, "existing-events.log"))
+	events, readErr := p.registry.Events(ctx, p.options.RunID)
+	saveErr := errors.Join(readErr, p.options.SaveFile("existing-events.log", events))
 	if p.options.SkipCleanup {
-		p.say("Leaving what is labelled %s=%s; \"aftermath down\" with the same config removes it.", proxy.RunLabel, p.options.RunID)
+		p.options.Say("Leaving what is labelled %s=%s; \"aftermath down\" with the same config removes it.", proxy.RunLabel, p.options.RunID)
 		return saveErr
 	}
 	return errors.Join(saveErr, p.registry.Remove(ctx, p.options.RunID))
@@ -105,11 +105,11 @@ func (p *provider) Down(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	registry, err := p.openRegistry(found)
+	registry, err := runs.Open(found.REST, p.options.Config)
 	if err != nil {
 		return err
 	}
-	return registry.RemoveDead(ctx, p.say)
+	return registry.RemoveDead(ctx, p.options.Say)
 }
 
 func (p *provider) Images() []string { return cluster.Images(p.options.Config.Existing) }
@@ -128,19 +128,9 @@ func (p *provider) announce(ctx context.Context) (*target.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.say("Cluster: %s", found)
+	p.options.Say("Cluster: %s", found)
 	if warning := target.Warning(version); warning != "" {
-		p.say("Warning: %s", warning)
+		p.options.Say("Warning: %s", warning)
 	}
 	return found, nil
-}
-
-func (p *provider) openRegistry(found *target.Target) (*runs.Registry, error) {
-	return runs.Open(found.REST, p.options.Config)
-}
-
-func (p *provider) say(format string, args ...any) {
-	if p.options.Progress != nil {
-		_, _ = fmt.Fprintf(p.options.Progress, format+"\n", args...)
-	}
 }

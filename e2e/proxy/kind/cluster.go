@@ -4,28 +4,29 @@ import (
 	"context"
 	"os/exec"
 
-	"k8s.io/apimachinery/pkg/runtime"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 type cluster struct {
 	capi.ClusterProxy
-	machines *kindcluster.Cluster
-	options  provision.Options
+	machines    *kindcluster.Cluster
+	controllers clusterapi.Host
 }
 
 func newCluster(machines *kindcluster.Cluster, options provision.Options) *cluster {
-	scheme := runtime.NewScheme()
-	capi.TryAddDefaultSchemes(scheme)
-	return &cluster{
-		ClusterProxy: capi.NewClusterProxy(machines.Name(), machines.Kubeconfig(), scheme),
-		machines:     machines,
-		options:      options,
-	}
+	api := capi.NewClusterProxy(machines.Name(), machines.Kubeconfig(), kube.Scheme())
+	// On the control-plane node the API server reaches the controllers' webhooks on
+	// loopback, and none of their ports is published.
+	return &cluster{ClusterProxy: api, machines: machines, controllers: clusterapi.Host{
+		Options: options, Cluster: api, Server: machines.Server(),
+		Machine: func(ctx context.Context) (proxy.Machine, error) { return machines.Access(ctx, machines.ControlPlane()) },
+	}}
 }
 
 func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error {
@@ -47,11 +48,16 @@ func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error
 	return &proxy.Unsupported{Capability: capability, Reason: "the kind provider does not know it"}
 }
 
-func (c *cluster) NodeSelector() string        { return "" }
+func (c *cluster) NodeSelector() string { return "" }
+
+func (c *cluster) ClusterAPI(ctx context.Context) (proxy.Management, error) {
+	return c.controllers.ClusterAPI(ctx)
+}
+
 func (c *cluster) InstanceIDCommand() []string { return c.machines.InstanceIDCommand() }
 
-func (c *cluster) Access(_ context.Context, nodeName string) (proxy.Machine, error) {
-	return c.machines.Access(nodeName)
+func (c *cluster) Access(ctx context.Context, nodeName string) (proxy.Machine, error) {
+	return c.machines.Access(ctx, nodeName)
 }
 
 func (c *cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, error) {

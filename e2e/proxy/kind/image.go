@@ -53,7 +53,7 @@ func (p *provider) pullImage(ctx context.Context) (string, error) {
 	if docker.HasImage(ctx, image) {
 		return image, nil
 	}
-	p.say("Pulling the node image %s", image)
+	p.options.Say("Pulling the node image %s", image)
 	if _, err := docker.Run(ctx, "pull", "--quiet", "--", image); err != nil {
 		return "", fmt.Errorf("pulling the node image %s: %w; with no registry, set kind.image to %q", image, err, buildImage)
 	}
@@ -65,7 +65,7 @@ func (p *provider) loadBuiltImage(ctx context.Context) (string, error) {
 	if err != nil || docker.HasImage(ctx, image.Name) {
 		return image.Name, err
 	}
-	p.say("Loading the node image %s into Docker", image.Name)
+	p.options.Say("Loading the node image %s into Docker", image.Name)
 	if _, err := docker.Run(ctx, "load", "--quiet", "--input", image.Archive); err != nil {
 		return "", fmt.Errorf("loading the node image: %w", err)
 	}

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
@@ -52,20 +52,13 @@ func (h home) cluster(name string) *kindcluster.Cluster {
 	return kindcluster.At(filepath.Join(h.dir, name), h.options)
 }
 
-func (h home) lockOf(name string) *flock.Flock { return flock.New(filepath.Join(h.dir, name+".lock")) }
+func (h home) lockFile(name string) string { return filepath.Join(h.dir, name+".lock") }
 
-func (h home) lock(ctx context.Context, name string) (*flock.Flock, error) {
-	lock := h.lockOf(name)
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("waiting for %s: %w", lock.Path(), err)
+// release also removes the lock of a name that is never used again.
+func (h home) release(name string, unlock func()) {
+	if unlock(); name != h.keptName() {
+		_ = os.Remove(h.lockFile(name))
 	}
-	return lock, nil
-}
-
-// release is for the lock of a name that is never used again.
-func release(lock *flock.Flock) {
-	_ = lock.Unlock()
-	_ = os.Remove(lock.Path())
 }
 
 func (p *provider) Up(ctx context.Context) (string, error) {
@@ -77,11 +70,11 @@ func (p *provider) Up(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lock, err := home.lock(ctx, home.keptName())
+	unlock, err := filelock.Take(ctx, home.lockFile(home.keptName()))
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 
 	kept := home.cluster(home.keptName())
 	if kept.Running(ctx) {
@@ -95,10 +88,7 @@ func (p *provider) Up(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if err := kept.Create(ctx, home.owner, settings); err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-		defer cancel()
-		kept.SaveLogs(ctx)
-		return "", errors.Join(err, kept.Remove(ctx))
+		return "", provision.Undo(ctx, undoTimeout, err, func(ctx context.Context) error { kept.SaveLogs(ctx); return kept.Remove(ctx) })
 	}
 	return kept.Kubeconfig(), nil
 }
@@ -120,20 +110,15 @@ func (p *provider) Down(ctx context.Context) error {
 }
 
 func (p *provider) removeIfUnused(ctx context.Context, home home, name string) error {
-	lock := home.lockOf(name)
-	unused, err := lock.TryLock()
+	unlock, unused, err := filelock.TakeIfUnused(home.lockFile(name))
 	if err != nil {
 		return err
 	}
 	if !unused {
-		p.say("Leaving the kind cluster %s, which a live run is using", name)
+		p.options.Say("Leaving the kind cluster %s, which a live run is using", name)
 		return nil
 	}
-	if name == home.keptName() {
-		defer func() { _ = lock.Unlock() }()
-	} else {
-		defer release(lock)
-	}
-	p.say("Removing the kind cluster %s", name)
+	defer home.release(name, unlock)
+	p.options.Say("Removing the kind cluster %s", name)
 	return home.cluster(name).Remove(ctx)
 }

@@ -12,13 +12,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
@@ -37,8 +37,8 @@ type provider struct {
 
 	// Start sets these for Stop.
 	cluster *kindcluster.Cluster
-	// inUse is nil if the cluster is the one that Up made.
-	inUse *flock.Flock
+	// release is nil if the cluster is the one that Up made.
+	release func()
 }
 
 // New returns the kind provider.
@@ -96,16 +96,18 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 	kept := home.cluster(home.keptName())
 	running := kept.Running(ctx)
 	if running && kept.Settings == settings {
-		p.say("Using the kind cluster %s, which \"aftermath up\" made", kept.Name())
+		p.options.Say("Using the kind cluster %s, which \"aftermath up\" made", kept.Name())
 		p.cluster = kept
 	} else {
 		if running {
-			p.say("The kind cluster %s has another node image or rotation.reaper, so this run makes its own", kept.Name())
+			p.options.Say("The kind cluster %s has another node image or rotation.reaper, so this run makes its own", kept.Name())
 		}
 		name := newName()
-		if p.inUse, err = home.lock(ctx, name); err != nil {
+		unlock, err := filelock.Take(ctx, home.lockFile(name))
+		if err != nil {
 			return nil, err
 		}
+		p.release = func() { home.release(name, unlock) }
 		p.cluster = home.cluster(name)
 		if err := p.cluster.Create(ctx, home.owner, settings); err != nil {
 			return nil, err
@@ -145,26 +147,22 @@ func (p *provider) Stop(ctx context.Context) error {
 		return nil
 	}
 	defer func() {
-		if p.inUse != nil {
-			release(p.inUse)
+		if p.release != nil {
+			p.release()
 		}
-		p.cluster, p.inUse = nil, nil
+		p.cluster, p.release = nil, nil
 	}()
 	var err error
-	if clusterapi.Started(p.options.RunDir) {
-		err = newCluster(p.cluster, p.options).stopClusterAPI(ctx)
+	if p.cluster.Open() == nil {
+		err = newCluster(p.cluster, p.options).controllers.StopClusterAPI(ctx)
 	}
 	p.cluster.SaveLogs(ctx)
 	if p.options.SkipCleanup {
-		p.say("Leaving the kind cluster %s, whose kubeconfig is %s; \"aftermath down\" removes it", p.cluster.Name(), p.cluster.Kubeconfig())
+		p.options.Say("Leaving the kind cluster %s, whose kubeconfig is %s; \"aftermath down\" removes it", p.cluster.Name(), p.cluster.Kubeconfig())
 		return err
 	}
-	if p.inUse == nil {
+	if p.release == nil {
 		return errors.Join(err, p.cluster.RemoveRun(ctx))
 	}
 	return errors.Join(err, p.cluster.Remove(ctx))
-}
-
-func (p *provider) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(p.options.Progress, format+"\n", args...)
 }

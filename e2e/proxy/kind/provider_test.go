@@ -11,6 +11,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
@@ -87,11 +88,11 @@ esac`)
 			t.Fatal(err)
 		}
 	}
-	lock, err := home.lock(t.Context(), "aftermath-live")
+	unlock, err := filelock.Take(t.Context(), home.lockFile("aftermath-live"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer release(lock)
+	defer unlock()
 
 	if err := p.Down(t.Context()); err != nil {
 		t.Fatal(err)

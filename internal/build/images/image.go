@@ -5,6 +5,7 @@ package images
 import (
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -72,20 +73,18 @@ func (i Image) build() (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	var layers []v1.Layer
+	var contents []func() (io.ReadCloser, error)
 	for _, path := range i.BaseLayers {
-		layer, err := tarFileLayer(path)
-		if err != nil {
-			return nil, err
-		}
-		layers = append(layers, layer)
+		contents = append(contents, func() (io.ReadCloser, error) { return os.Open(path) })
 	}
 	if len(i.Files) > 0 {
-		layer, err := filesLayer(i.Files)
-		if err != nil {
+		contents = append(contents, func() (io.ReadCloser, error) { return Tar(i.Files), nil })
+	}
+	layers := make([]v1.Layer, len(contents))
+	for n, open := range contents {
+		if layers[n], err = newPlainLayer(open); err != nil {
 			return nil, err
 		}
-		layers = append(layers, layer)
 	}
 	return mutate.AppendLayers(image, layers...)
 }

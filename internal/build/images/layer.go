@@ -2,7 +2,6 @@ package images
 
 import (
 	"io"
-	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
@@ -14,14 +13,6 @@ type plainLayer struct {
 	open   func() (io.ReadCloser, error)
 	digest v1.Hash
 	size   int64
-}
-
-func tarFileLayer(path string) (v1.Layer, error) {
-	return newPlainLayer(func() (io.ReadCloser, error) { return os.Open(path) })
-}
-
-func filesLayer(files []File) (v1.Layer, error) {
-	return newPlainLayer(func() (io.ReadCloser, error) { return Tar(files), nil })
 }
 
 func newPlainLayer(open func() (io.ReadCloser, error)) (v1.Layer, error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 )
 
 // recipeVersion is part of each cache key. Raise it when the same programs
@@ -56,12 +57,11 @@ func WriteFile(path string, images ...Image) error {
 
 // words runs a program on this machine, and splits what it prints.
 func words(ctx context.Context, program string, args ...string) ([]string, error) {
-	var stderr strings.Builder
 	command := exec.CommandContext(ctx, program, args...)
-	command.Env, command.Stderr = []string{}, &stderr
-	output, err := command.Output()
+	command.Env = []string{}
+	output, err := capture.Command(command)
 	if err != nil {
-		return nil, fmt.Errorf("running %s: %w: %s", command, err, stderr.String())
+		return nil, fmt.Errorf("running %s: %w", command, err)
 	}
-	return strings.Fields(string(output)), nil
+	return strings.Fields(output), nil
 }

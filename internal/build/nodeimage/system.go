@@ -8,9 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 )
 
 // systemScript is a script because it is nothing but calls of Debian's tools.
@@ -30,11 +30,8 @@ func systemLayer(ctx context.Context, store *programs.Store, progress io.Writer)
 		_, _ = fmt.Fprintln(progress, "Fetching the node image's system packages with apt-get (once; they are cached)")
 		work := filepath.Join(dir, "work")
 		defer func() { _ = os.RemoveAll(work) }()
-		command := exec.CommandContext(ctx, "bash", "-c", systemScript, "system.sh", work, filepath.Join(dir, file))
-		if output, err := command.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(output)))
-		}
-		return nil
+		_, err := capture.Command(exec.CommandContext(ctx, "bash", "-c", systemScript, "system.sh", work, filepath.Join(dir, file)))
+		return err
 	})
 	if err != nil {
 		return "", fmt.Errorf("making the node image's system: %w", err)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/internal/build/mutate"
 	"github.com/aftermath-e2e/aftermath/internal/build/release"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // heartbeat is how often a long build shows a sign of life.
@@ -120,19 +121,15 @@ func editFile(path string, edit mutate.Edit) error {
 func (s *Store) announce(activity string) (over func()) {
 	s.say("%s (once; it is cached)", activity)
 	s.working.Add(1)
-	started, done := time.Now(), make(chan struct{})
+	started := time.Now()
+	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(heartbeat):
-				s.say("%s: %s so far", activity, time.Since(started).Round(time.Second))
-			}
+		for poll.Sleep(ctx, heartbeat) == nil {
+			s.say("%s: %s so far", activity, time.Since(started).Round(time.Second))
 		}
 	}()
 	return func() {
 		s.working.Add(-1)
-		close(done)
+		stop()
 	}
 }

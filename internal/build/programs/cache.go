@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 )
 
 // manifest records an entry's files by their relative paths. It is written
@@ -67,17 +67,14 @@ func (s *Store) lock(ctx context.Context, name string) (unlock func(), err error
 	if err := os.MkdirAll(s.dir, 0o755); err != nil {
 		return nil, fmt.Errorf("making the cache folder: %w; set XDG_CACHE_HOME to a writable one", err)
 	}
-	lock := flock.New(filepath.Join(s.dir, name+".lock"))
+	path := filepath.Join(s.dir, name+".lock")
 	notice := time.AfterFunc(heartbeat, func() {
 		if s.working.Load() == 0 {
-			s.say("Waiting for another run, which holds %s", lock.Path())
+			s.say("Waiting for another run, which holds %s", path)
 		}
 	})
 	defer notice.Stop()
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("waiting for %s: %w", lock.Path(), err)
-	}
-	return func() { _ = lock.Unlock() }, nil
+	return filelock.Take(ctx, path)
 }
 
 func publish(partial, dir string) (manifest, error) {

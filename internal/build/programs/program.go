@@ -49,7 +49,6 @@ const (
 	EtcdVersion              = "v3.6.15"
 	ClusterAPIVersion        = "v1.14.2"
 	ControllerRuntimeVersion = "v0.24.1"
-	KindVersion              = "v0.33.0"
 	ContainerdVersion        = "v2.3.7"
 	CNIVersion               = "v1.9.1"
 )

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // controllerLock is held for writing while the KCP controller is down, and for
@@ -38,12 +40,8 @@ func (c *cluster) adoptWithCrash(ctx context.Context) (Evidence, error) {
 	if err := c.addControlPlane(ctx); err != nil {
 		return Evidence{}, err
 	}
-	select {
-	case <-c.history.firstTaken:
-	case <-time.After(c.trial.Interval("wait-adoption").Timeout):
-		return Evidence{}, errors.New("the KubeadmControlPlane took no Secret or Machine, so there was no adoption to disturb")
-	case <-ctx.Done():
-		return Evidence{}, context.Cause(ctx)
+	if err := c.history.awaitFirstTaken(ctx, c.trial.Interval("wait-adoption").Timeout); err != nil {
+		return Evidence{}, err
 	}
 
 	c.trial.Fault("killing the KubeadmControlPlane controller")
@@ -76,8 +74,8 @@ func (c *cluster) scale(ctx context.Context, replicas int) (Evidence, error) {
 		}
 		return []string{"a new Machine"}
 	}
-	if evidence, err := c.observeUntil(ctx, "wait-adoption", unstarted); err != nil || unstarted(evidence) != nil {
-		return evidence, err
+	if evidence, err := c.observeUntil(ctx, "wait-adoption", unstarted); err != nil {
+		return evidence, poll.IgnoreTimeUp(err)
 	}
 	return c.settle(ctx, "wait-machines", func(e Evidence) []string {
 		if machines := e.machines(); !machines.final {
@@ -100,29 +98,26 @@ func (c *cluster) addControlPlane(ctx context.Context) (err error) {
 	return c.apply(ctx, c.plan.step2)
 }
 
-// settle waits until nothing is pending, watches a while longer for second
-// thoughts, and then gives the evidence as of a moment when nothing is pending.
+// settle waits until nothing is pending, watches a while longer in case the KCP
+// undoes something, and waits again. If the time runs out, it gives the last
+// evidence: that is for the spec to judge.
 func (c *cluster) settle(ctx context.Context, interval string, pending func(Evidence) []string) (Evidence, error) {
 	evidence, err := c.observeUntil(ctx, interval, pending)
-	if err != nil || len(pending(evidence)) > 0 {
-		return evidence, err
+	if err == nil {
+		err = c.watchQuietly(ctx, 0)
 	}
-	if err := c.watchQuietly(ctx, 0); err != nil {
-		return Evidence{}, err
+	if err == nil {
+		evidence, err = c.observeUntil(ctx, interval, pending)
 	}
-	return c.observeUntil(ctx, interval, pending)
+	return evidence, poll.IgnoreTimeUp(err)
 }
 
-// observeUntil gives the last evidence also when the time runs out: that is for
-// the spec to judge.
+// observeUntil gives the last evidence also when the time runs out.
 func (c *cluster) observeUntil(ctx context.Context, interval string, pending func(Evidence) []string) (evidence Evidence, err error) {
-	err = await(ctx, c.trial.Interval(interval), func() ([]string, error) {
+	err = c.await(ctx, interval, "the KubeadmControlPlane", func(ctx context.Context) (_ []string, err error) {
 		evidence, err = c.observe(ctx)
 		return pending(evidence), err
 	})
-	if _, timedOut := errors.AsType[*timeoutError](err); timedOut {
-		err = nil
-	}
 	return evidence, err
 }
 
@@ -130,16 +125,11 @@ func (c *cluster) observeUntil(ctx context.Context, interval string, pending fun
 func (c *cluster) watchQuietly(ctx context.Context, atLeast time.Duration) error {
 	quiet := max(c.trial.Interval("watch-quiet").Timeout, atLeast.Round(time.Second))
 	c.trial.Step("watching for %s", quiet)
-	select {
-	case <-time.After(quiet):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return poll.Sleep(ctx, quiet)
 }
 
 func (c *cluster) observe(ctx context.Context) (Evidence, error) {
 	after, lookErr := c.look(ctx)
-	seen, watchErr := c.history.read()
+	seen, watchErr := c.history.read(ctx)
 	return Evidence{Replicas: c.replicas, Before: c.before, After: after, Seen: seen}, errors.Join(lookErr, watchErr)
 }

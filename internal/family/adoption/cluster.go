@@ -38,8 +38,9 @@ type cluster struct {
 
 var controlPlaneMachines = client.HasLabels{clusterv1.MachineControlPlaneLabel}
 
-// newCluster applies step 1 of the template, and waits until the infrastructure is there.
-func newCluster(ctx context.Context, t *harness.Trial, management Management, replicas int) (*cluster, error) {
+// newCluster applies step 1 of the template, and waits for the hand-made Machines. A
+// refusal depends on a Machine's spec alone, so its case need not wait for Nodes.
+func newCluster(ctx context.Context, t *harness.Trial, management Management, replicas int, needNodes bool) (*cluster, error) {
 	api, err := management.client()
 	if err != nil {
 		return nil, err
@@ -64,9 +65,12 @@ func newCluster(ctx context.Context, t *harness.Trial, management Management, re
 		return nil, err
 	}
 	interval := t.Interval("wait-machines")
-	return c, gomega.InterceptGomegaFailure(func() {
+	if err := gomega.InterceptGomegaFailure(func() {
 		capi.WaitForClusterToProvision(ctx, capi.WaitForClusterToProvisionInput{Getter: api, Cluster: c.object()}, ctx, interval.Timeout, interval.Poll)
-	})
+	}); err != nil {
+		return nil, err
+	}
+	return c, c.completeMachines(ctx, needNodes)
 }
 
 func (c *cluster) makePlan(ctx context.Context, name string) (err error) {
@@ -111,28 +115,25 @@ func (c *cluster) applyOne(ctx context.Context, object manifest) error {
 	return err
 }
 
-// awaitNodes brings the hand-made control plane to full size, one Machine at a
-// time as etcd needs it, and waits until all its Nodes are Ready.
-func (c *cluster) awaitNodes(ctx context.Context) error {
+// completeMachines brings the hand-made control plane to full size, one Machine at a time as etcd needs it.
+func (c *cluster) completeMachines(ctx context.Context, needNodes bool) error {
 	size := c.replicas - len(c.plan.joiners)
-	c.trial.Step("waiting for the hand-made Machines' Nodes")
-	if err := c.awaitMachines(ctx, size, true); err != nil {
-		return err
-	}
-	for i, joiner := range c.plan.joiners {
-		c.trial.Step("joining hand-made Machine %d of %d", size+i+1, c.replicas)
+	c.trial.Step("waiting for the hand-made Machines")
+	for _, joiner := range c.plan.joiners {
+		if err := c.awaitMachines(ctx, size, needNodes); err != nil {
+			return err
+		}
+		size++
+		c.trial.Step("joining hand-made Machine %d of %d", size, c.replicas)
 		if err := c.apply(ctx, joiner); err != nil {
 			return err
 		}
-		if err := c.awaitMachines(ctx, size+i+1, true); err != nil {
-			return err
-		}
 	}
-	return nil
+	return c.awaitMachines(ctx, size, needNodes)
 }
 
 func (c *cluster) awaitMachines(ctx context.Context, count int, needNodes bool) error {
-	return await(ctx, c.trial.Interval("wait-machines"), func() (pending []string, err error) {
+	return c.await(ctx, "wait-machines", "the hand-made Machines", func(ctx context.Context) (pending []string, err error) {
 		if c.before, err = c.look(ctx); err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	existing "github.com/aftermath-e2e/aftermath/internal/provider/existing/cluster"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 )
 
 const builtInTemplate = "adoption/cluster-template-kcp-adoption.yaml"
@@ -70,11 +70,6 @@ func Configured(ctx context.Context, s *harness.Suite, t *harness.Trial) (Manage
 	return Management{Management: management, Render: templateRenderer(content, s.Config.Variable)}, nil
 }
 
-// Installed is a management cluster whose controllers run as pods.
-func Installed(cluster capi.ClusterProxy, cfg *config.Config) proxy.Management {
-	return existing.Installed(cluster, cfg)
-}
-
 func readTemplate(s *harness.Suite) ([]byte, error) {
 	if path := s.Config.Adoption.Template; path != "" {
 		return os.ReadFile(path)
@@ -96,7 +91,7 @@ func openKubeconfig(s *harness.Suite) (proxy.Management, error) {
 	if err := errors.Join(file.Close(), clientcmd.WriteToFile(*kubeconfig, file.Name())); err != nil {
 		return nil, err
 	}
-	return Installed(capi.NewClusterProxy("management", file.Name(), scheme.Scheme), s.Config), nil
+	return kube.Installed(capi.NewClusterProxy("management", file.Name(), scheme.Scheme), s.Config), nil
 }
 
 func loadKubeconfig(settings config.Adoption) (*clientcmdapi.Config, error) {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // Deletion is what deleting a Cluster did.
@@ -58,20 +59,20 @@ func (c *cluster) delete(ctx context.Context) (Deletion, error) {
 // awaitDeletion lists what the Cluster still has when the time is up.
 func (c *cluster) awaitDeletion(ctx context.Context, known sets.Set[types.UID]) ([]residue.Item, error) {
 	var left []residue.Item
-	list := func() ([]string, error) {
+	list := func(ctx context.Context) ([]string, error) {
 		objects, err := c.resources(ctx)
 		left = leftovers(c.plan.belongings(objects, known))
 		return descriptions(left), err
 	}
-	err := await(ctx, c.trial.Interval("wait-delete"), func() ([]string, error) {
+	err := c.await(ctx, "wait-delete", "the Cluster's objects to go", func(ctx context.Context) ([]string, error) {
 		// Listing every kind is costly, and has no point while the Cluster is there.
 		if pending, err := c.stillThere(ctx, c.object()); len(pending) > 0 || err != nil {
 			return pending, err
 		}
-		return list()
+		return list(ctx)
 	})
-	if _, timedOut := errors.AsType[*timeoutError](err); timedOut {
-		_, err = list()
+	if errors.Is(err, poll.ErrTimeUp) {
+		_, err = list(ctx)
 	}
 	return left, err
 }
@@ -131,14 +132,11 @@ func (c *cluster) removeCluster(ctx context.Context) ([]residue.Item, error) {
 	if err := c.removeUnadopted(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.deleteAndWait(ctx, c.object()); err != nil {
-		if _, timedOut := errors.AsType[*timeoutError](err); !timedOut {
-			return nil, err
-		}
-		objects, err := c.resources(ctx)
-		return leftovers(c.plan.belongings(objects, sets.New[types.UID]())), err
+	if err := c.deleteAndWait(ctx, c.object()); !errors.Is(err, poll.ErrTimeUp) {
+		return nil, err
 	}
-	return nil, nil
+	objects, err := c.resources(ctx)
+	return leftovers(c.plan.belongings(objects, sets.New[types.UID]())), err
 }
 
 // removeUnadopted deletes the Machines that the KCP does not control. A Cluster
@@ -175,7 +173,7 @@ func (c *cluster) deleteAndWait(ctx context.Context, objects ...client.Object) e
 			return err
 		}
 	}
-	return await(ctx, c.trial.Interval("wait-delete"), func() ([]string, error) { return c.stillThere(ctx, objects...) })
+	return c.await(ctx, "wait-delete", "a deletion", func(ctx context.Context) ([]string, error) { return c.stillThere(ctx, objects...) })
 }
 
 func (c *cluster) stillThere(ctx context.Context, objects ...client.Object) ([]string, error) {

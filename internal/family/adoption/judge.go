@@ -58,17 +58,12 @@ func (e Evidence) machines() findings {
 	e.checkIdentities(&f)
 	kcp := e.After.ControlPlane
 	for _, machine := range e.After.Machines {
-		switch {
-		case f.final && !e.Before.hasMachine(machine.UID):
-		case kcp.UID == "" || machine.Controller != kcp.Ref:
+		if kcp.UID == "" || machine.Controller != kcp.Ref {
 			f.pending("%s is controlled by %s, not by the KubeadmControlPlane", machine.Ref, machine.Controller)
-		case !machine.UpToDate.True:
+		}
+		if !machine.UpToDate.True {
 			f.pending("%s is not up to date: %s", machine.Ref, machine.UpToDate.Detail)
 		}
-	}
-	// The rest would only repeat the same fault in other words.
-	if len(f.items) > 0 {
-		return f
 	}
 	if len(e.After.Machines) != e.Replicas || !kcp.Current || kcp.ReadyReplicas != e.Replicas || kcp.UpToDateReplicas != e.Replicas {
 		f.pending("%s should have %d Machines, has %d, and reports %d ready and %d up to date",
@@ -125,12 +120,13 @@ func (e Evidence) secrets() findings {
 	expected := e.Before.expectedSecrets()
 	for _, name := range expected {
 		before, _ := e.Before.secret(name)
-		switch after, ok := e.After.secret(name); {
-		case !ok:
+		after, ok := e.After.secret(name)
+		if !ok {
 			f.broken("Secret %s was deleted", name)
-		case after.UID != before.UID:
+		} else if after.UID != before.UID {
 			f.broken("Secret %s was replaced by another of the same name", name)
-		case after.Digest != before.Digest:
+		}
+		if ok && after.Digest != before.Digest {
 			f.broken("Secret %s has other data than before", name)
 		}
 	}

@@ -126,9 +126,9 @@ func TestFaultsNeverCancelOutOrGetLostInJSON(t *testing.T) {
 		}
 		rapid.SampledFrom(secretFaults).Draw(t, "secret fault").damage(&e)
 
-		encoded, err := json.Marshal(Life{Evidence: e})
+		encoded, err := json.Marshal(Lifecycle{Evidence: e})
 		g.Expect(err).NotTo(HaveOccurred())
-		var decoded Life
+		var decoded Lifecycle
 		g.Expect(json.Unmarshal(encoded, &decoded)).To(Succeed())
 		g.Expect(decoded.MachinesKept()).To(And(Not(BeEmpty()), Equal(e.MachinesKept())))
 		g.Expect(decoded.SecretsOwned()).To(And(Not(BeEmpty()), Equal(e.SecretsOwned())))
@@ -179,4 +179,20 @@ func TestThePremiseNeedsFreeMachinesAndEverySecret(t *testing.T) {
 	NewWithT(t).Expect(state.unready(3)).To(ConsistOf(
 		ContainSubstring("1 control-plane Machines, not 3"), ContainSubstring("already controlled"),
 		ContainSubstring("no bootstrap data"), ContainSubstring(`"c-ca" is missing`)))
+}
+
+// A deviation for one finding must not hide another.
+func TestEveryFaultIsListedBesideEveryOther(t *testing.T) {
+	g := NewWithT(t)
+	e := soundAdoption(3)
+	e.After.Machines[0].Controller, e.After.Machines[0].UpToDate = Ref{}, Condition{Detail: "why"}
+	e.After.Machines = append(e.After.Machines, Machine{Object: Object{Ref: ref(machineKind, "extra")}, UpToDate: Condition{True: true}})
+	e.After.Available = Condition{Detail: "why"}
+	g.Expect(descriptions(e.MachinesKept())).To(ConsistOf(
+		HavePrefix("Machine extra was created"), HavePrefix("Machine extra is controlled by nothing"),
+		HavePrefix("Machine m0 is controlled by nothing"), HavePrefix("Machine m0 is not up to date"),
+		ContainSubstring("should have 3 Machines, has 4"), HavePrefix("Cluster c is not Available")))
+
+	e.After.Secrets[0].UID, e.After.Secrets[0].Digest = "new", "new"
+	g.Expect(descriptions(e.SecretsOwned())).To(ConsistOf(HavePrefix("Secret c-ca was replaced"), HavePrefix("Secret c-ca has other data")))
 }

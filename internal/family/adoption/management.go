@@ -8,16 +8,13 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/rest"
 	controlplanev1 "sigs.k8s.io/cluster-api/api/controlplane/kubeadm/v1beta2"
-	capi "sigs.k8s.io/cluster-api/test/framework"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // Management is a management cluster, and the template to use on it.
@@ -29,12 +26,7 @@ type Management struct {
 }
 
 func (m Management) client() (client.WithWatch, error) {
-	scheme := runtime.NewScheme()
-	capi.TryAddDefaultSchemes(scheme)
-	restConfig := rest.CopyConfig(m.GetRESTConfig())
-	restConfig.QPS = -1
-	restConfig.WarningHandler = rest.NoWarnings{}
-	api, err := client.NewWithWatch(restConfig, client.Options{Scheme: scheme})
+	api, err := kube.NewClient(m.GetRESTConfig())
 	if err != nil {
 		return nil, err
 	}
@@ -53,27 +45,10 @@ func requireKind(api client.Client, kind schema.GroupVersionKind, remedy string)
 	return err
 }
 
-// timeoutError is a wait that ran out, with what it was still waiting for.
-type timeoutError struct {
-	interval config.Interval
-	pending  []string
-}
-
-func (e *timeoutError) Error() string {
-	return fmt.Sprintf("after %s: %s", e.interval.Timeout, strings.Join(e.pending, "; "))
-}
-
-// await polls until nothing is pending. The time limit never cuts a look short,
-// so that a slow API server is not mistaken for a slow controller.
-func await(ctx context.Context, interval config.Interval, look func() (pending []string, err error)) error {
-	var pending []string
-	var lookErr error
-	err := wait.PollUntilContextTimeout(ctx, interval.Poll, interval.Timeout, true, func(context.Context) (bool, error) {
-		pending, lookErr = look()
-		return len(pending) == 0, lookErr
+// await waits until nothing is pending.
+func (c *cluster) await(ctx context.Context, interval, what string, look func(context.Context) (pending []string, err error)) error {
+	return poll.For(ctx, c.trial.Interval(interval), what, func(ctx context.Context) (string, error) {
+		pending, err := look(ctx)
+		return strings.Join(pending, "; "), err
 	})
-	if err != nil && lookErr == nil && ctx.Err() == nil {
-		return &timeoutError{interval, pending}
-	}
-	return err
 }

@@ -16,20 +16,10 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 
-// bootstrapped makes a Cluster with one Machine. A refusal depends on the
-// Machine's spec alone, so it does not wait for the Node.
-func bootstrapped(ctx context.Context, t *harness.Trial, management Management) (*cluster, error) {
-	c, err := newCluster(ctx, t, management, 1)
-	if err != nil {
-		return nil, err
-	}
-	return c, c.awaitMachines(ctx, 1, false)
-}
-
 // OfferSkewed adds a KCP that is two minor versions from the Machine. Besides
 // the evidence it gives a finding if no event explains the refusal.
 func OfferSkewed(ctx context.Context, t *harness.Trial, management Management) (Evidence, []residue.Item, error) {
-	c, err := bootstrapped(ctx, t, management)
+	c, err := newCluster(ctx, t, management, 1, false)
 	if err != nil {
 		return Evidence{}, nil, err
 	}
@@ -75,16 +65,16 @@ func (e Evidence) unexplained(events []corev1.Event) []residue.Item {
 	return f.items
 }
 
-// Foreignness is a reason why a Machine is not a KCP's to take.
-type Foreignness struct {
+// ForeignCase is a reason why a Machine is not a KCP's to take.
+type ForeignCase struct {
 	Name string
 	// apply changes the Machine, and returns the merge patch that changes it back.
 	apply func(ctx context.Context, c *cluster, machine *clusterv1.Machine) (undo string, err error)
 }
 
-// Foreignnesses lists the cases of adoption.leaves-foreign-machines.
-func Foreignnesses() []Foreignness {
-	return []Foreignness{{"other-controller", giveOtherController}, {"other-bootstrap-kind", giveOtherBootstrapKind}}
+// ForeignCases lists the cases of adoption.leaves-foreign-machines.
+func ForeignCases() []ForeignCase {
+	return []ForeignCase{{"other-controller", giveOtherController}, {"other-bootstrap-kind", giveOtherBootstrapKind}}
 }
 
 func giveOtherController(ctx context.Context, c *cluster, machine *clusterv1.Machine) (string, error) {
@@ -108,14 +98,14 @@ func giveOtherBootstrapKind(ctx context.Context, c *cluster, machine *clusterv1.
 // OfferForeign makes the Machine foreign, adds the KCP, and watches. If the KCP
 // leaves it alone, that must be for the right reason: it is an error unless the
 // KCP adopts the same Machine once it is no longer foreign.
-func OfferForeign(ctx context.Context, t *harness.Trial, management Management, foreignness Foreignness) (Evidence, error) {
-	c, err := bootstrapped(ctx, t, management)
+func OfferForeign(ctx context.Context, t *harness.Trial, management Management, foreign ForeignCase) (Evidence, error) {
+	c, err := newCluster(ctx, t, management, 1, false)
 	if err != nil {
 		return Evidence{}, err
 	}
 	machine := &clusterv1.Machine{ObjectMeta: c.meta(c.before.Machines[0].Name)}
-	c.trial.Fault("making Machine %s foreign: %s", machine.Name, foreignness.Name)
-	undo, err := foreignness.apply(ctx, c, machine)
+	c.trial.Fault("making Machine %s foreign: %s", machine.Name, foreign.Name)
+	undo, err := foreign.apply(ctx, c, machine)
 	if err != nil {
 		return Evidence{}, err
 	}
@@ -139,7 +129,7 @@ func OfferForeign(ctx context.Context, t *harness.Trial, management Management, 
 	if err := c.release(ctx, machine, undo); err != nil {
 		return Evidence{}, err
 	}
-	if err := c.awaitEvidence(ctx, Evidence.unadopted); err != nil {
+	if _, err := c.observeUntil(ctx, "wait-adoption", Evidence.unadopted); err != nil {
 		return Evidence{}, fmt.Errorf("the KubeadmControlPlane does not adopt an ordinary Machine either, so its refusal shows nothing: %w", err)
 	}
 	return evidence, nil
@@ -159,17 +149,11 @@ func (c *cluster) offer(ctx context.Context) error {
 	if err := c.addControlPlane(ctx); err != nil {
 		return err
 	}
-	return c.awaitEvidence(ctx, func(e Evidence) []string {
+	_, err := c.observeUntil(ctx, "wait-adoption", func(e Evidence) []string {
 		if e.After.ControlPlane.Noticed {
 			return nil
 		}
 		return []string{"the controller has not begun to work on the KubeadmControlPlane"}
 	})
-}
-
-func (c *cluster) awaitEvidence(ctx context.Context, pending func(Evidence) []string) error {
-	return await(ctx, c.trial.Interval("wait-adoption"), func() ([]string, error) {
-		evidence, err := c.observe(ctx)
-		return pending(evidence), err
-	})
+	return err
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 )
 
-// Life is the record of one Cluster from hand-made Machines to deletion, which
+// Lifecycle is the record of one Cluster from hand-made Machines to deletion, which
 // several requirements judge. It holds no secret.
-type Life struct {
+type Lifecycle struct {
 	Evidence
 	// Resources is a dump of the namespace once the KCP had come to rest.
 	Resources string
@@ -19,13 +19,13 @@ type Life struct {
 	DeletionError string
 }
 
-// Live makes a Cluster and has it adopted. Unless keep is set, it then deletes it.
-func Live(ctx context.Context, t *harness.Trial, management Management, replicas int, keep bool) (Life, error) {
+// RunLifecycle makes a Cluster and has it adopted. Unless keep is set, it then deletes it.
+func RunLifecycle(ctx context.Context, t *harness.Trial, management Management, replicas int, keep bool) (Lifecycle, error) {
 	c, evidence, err := adopted(ctx, t, management, replicas)
 	if err != nil {
-		return Life{}, err
+		return Lifecycle{}, err
 	}
-	life := Life{Evidence: evidence}
+	life := Lifecycle{Evidence: evidence}
 	if life.Resources, err = c.dump(ctx); err != nil || keep {
 		return life, err
 	}
@@ -37,8 +37,8 @@ func Live(ctx context.Context, t *harness.Trial, management Management, replicas
 	return life, nil
 }
 
-// Grow has one Machine adopted, and then asks the KCP for more replicas.
-func Grow(ctx context.Context, t *harness.Trial, management Management, replicas int) (Evidence, error) {
+// ScaleUp has one Machine adopted, and then asks the KCP for more replicas.
+func ScaleUp(ctx context.Context, t *harness.Trial, management Management, replicas int) (Evidence, error) {
 	c, evidence, err := adopted(ctx, t, management, 1)
 	if err != nil {
 		return Evidence{}, err
@@ -53,7 +53,7 @@ func Grow(ctx context.Context, t *harness.Trial, management Management, replicas
 func Crash(ctx context.Context, t *harness.Trial, management Management) (Evidence, error) {
 	// The smallest control plane of which a part can be adopted.
 	const replicas = 3
-	c, err := running(ctx, t, management, replicas)
+	c, err := newCluster(ctx, t, management, replicas, true)
 	if err != nil {
 		return Evidence{}, err
 	}
@@ -61,18 +61,10 @@ func Crash(ctx context.Context, t *harness.Trial, management Management) (Eviden
 }
 
 func adopted(ctx context.Context, t *harness.Trial, management Management, replicas int) (*cluster, Evidence, error) {
-	c, err := running(ctx, t, management, replicas)
+	c, err := newCluster(ctx, t, management, replicas, true)
 	if err != nil {
 		return nil, Evidence{}, err
 	}
 	evidence, err := c.adopt(ctx)
 	return c, evidence, err
-}
-
-func running(ctx context.Context, t *harness.Trial, management Management, replicas int) (*cluster, error) {
-	c, err := newCluster(ctx, t, management, replicas)
-	if err != nil {
-		return nil, err
-	}
-	return c, c.awaitNodes(ctx)
 }

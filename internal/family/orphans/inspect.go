@@ -6,15 +6,15 @@ import (
 	"errors"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/windows"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // inspect looks at a node until it has no suspect, or they have had their time.
-func (s Search) inspect(ctx context.Context, node listedNode, known *knownPods, started time.Time) (_ []residue.Item, err error) {
+func (s Search) inspect(ctx context.Context, node listedNode, known *knownPods, started time.Time) (suspects []footprint.Trace, err error) {
 	if err := cmp.Or(node.unfit, ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -34,23 +34,19 @@ func (s Search) inspect(ctx context.Context, node listedNode, known *knownPods, 
 		return nil, err
 	}
 
-	suspects, err := look(ctx)
-	if err != nil {
-		return nil, err
+	if suspects, err = look(ctx); err != nil || settled(suspects) {
+		return suspects, err
 	}
-	firstSeen := time.Now()
-	for late := false; !late && !settled(suspects); {
-		if err := pause(ctx, s.Cleanup, firstSeen); err != nil {
-			return nil, err
-		}
-		late = time.Since(started) >= s.Cleanup.Timeout && time.Since(firstSeen) >= s.Confirm
+	within := rest(s.Cleanup, started)
+	within.Timeout = max(within.Timeout, s.Confirm)
+	err = poll.Until(ctx, within, maxPause, func() (bool, error) {
 		later, err := look(ctx)
-		if err != nil {
-			return nil, err
+		if suspects = persisting(suspects, later); err != nil {
+			suspects = nil
 		}
-		suspects = persisting(suspects, later)
-	}
-	return findings(node.name, suspects), nil
+		return settled(suspects), err
+	})
+	return suspects, poll.IgnoreTimeUp(err)
 }
 
 func (s Search) lookerFor(ctx context.Context, machine proxy.Machine, known *knownPods) (func(context.Context) ([]footprint.Trace, error), error) {
@@ -72,14 +68,4 @@ func (s Search) lookerFor(ctx context.Context, machine proxy.Machine, known *kno
 		}
 		return judgeLinux(evidence, known), nil
 	}, nil
-}
-
-// pause grows with the time already waited, to go easy on a production cluster.
-func pause(ctx context.Context, interval config.Interval, since time.Time) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(max(interval.Poll, min(time.Since(since)/4, 5*time.Second))):
-		return nil
-	}
 }

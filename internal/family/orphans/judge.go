@@ -3,9 +3,12 @@
 package orphans
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"sync"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
@@ -27,9 +30,28 @@ func StaticPods() []residue.Rule {
 type knownPods struct {
 	mutex sync.RWMutex
 	uids  map[string]struct{}
+	// nodes holds the names of the nodes that they are bound to.
+	nodes map[string]bool
 }
 
-func newKnownPods() *knownPods { return &knownPods{uids: map[string]struct{}{}} }
+func newKnownPods() *knownPods {
+	return &knownPods{uids: map[string]struct{}{}, nodes: map[string]bool{}}
+}
+
+func (k *knownPods) see(pod *corev1.Pod, _ bool) {
+	k.add(string(pod.UID), pod.Annotations)
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if pod.Spec.NodeName != "" {
+		k.nodes[pod.Spec.NodeName] = true
+	}
+}
+
+func (k *knownPods) nodeNames() map[string]bool {
+	k.mutex.RLock()
+	defer k.mutex.RUnlock()
+	return maps.Clone(k.nodes)
+}
 
 // add notes a pod. On its node a static pod has the UID in its mirror's annotation.
 func (k *knownPods) add(uid string, annotations map[string]string) {
@@ -69,15 +91,11 @@ func judgeWindows(report windows.Report, known *knownPods) []footprint.Trace {
 // persisting keeps those of a later look's suspects that an earlier look had
 // too. A new one is something being made or torn down just now.
 func persisting(earlier, later []footprint.Trace) []footprint.Trace {
-	type key struct {
-		kind residue.Kind
-		id   string
-	}
-	seen := make(map[key]bool, len(earlier))
+	seen := make(map[string]bool, len(earlier))
 	for _, trace := range earlier {
-		seen[key{trace.Kind, trace.ID}] = true
+		seen[trace.Key()] = true
 	}
-	return slices.DeleteFunc(slices.Clone(later), func(trace footprint.Trace) bool { return !seen[key{trace.Kind, trace.ID}] })
+	return slices.DeleteFunc(slices.Clone(later), func(trace footprint.Trace) bool { return !seen[trace.Key()] })
 }
 
 // settled reports whether another look could not change the verdict.
@@ -95,12 +113,10 @@ func findings(node string, suspects []footprint.Trace) []residue.Item {
 		} else if footprint.IsStatic(trace.Pod) {
 			whose = "static pod " + trace.Pod
 		}
-		items[i] = residue.Item{
-			Kind:        trace.Kind,
-			ID:          node + " " + trace.ID,
-			Description: trace.Description + ", of " + whose + " on node " + node,
-			Remedy:      "on " + node + ", " + trace.Remedy,
-		}
+		items[i] = trace.Item
+		items[i].ID = node + " " + trace.ID
+		items[i].Description += ", of " + whose + " on node " + node
+		items[i].Remedy = "on " + node + ", " + trace.Remedy
 	}
 	return items
 }

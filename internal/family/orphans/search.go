@@ -1,6 +1,7 @@
 package orphans
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,12 +20,17 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/simulated"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // nodesAtOnce bounds the probes that run, and the snapshots that are held.
 const nodesAtOnce = 8
+
+// maxPause lets a long wait go easy on a production cluster.
+const maxPause = 5 * time.Second
 
 // Search looks for orphans in a cluster.
 type Search struct {
@@ -76,24 +82,32 @@ type listedNode struct {
 
 // Run searches the cluster.
 func (s Search) Run(ctx context.Context) (Result, error) {
-	pods, err := takeCensus(ctx, s.Client)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	known, pods := newKnownPods(), s.Client.CoreV1().Pods("")
+	watch, err := kube.StartWatch(ctx, "pods", pods.List, pods.Watch, known.see)
 	if err != nil {
 		return Result{}, err
 	}
-	started := time.Now()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	absent := known.nodeNames()
 	// Without the watch, a new pod would be taken for an orphan.
-	go func() { cancel(fmt.Errorf("watching pods: %w", pods.follow(ctx, s.Client))) }()
+	ctx, started := watch.Running, time.Now()
 
-	absent := pods.boundTo
 	nodes, err := s.listNodes(ctx, func(name string) { delete(absent, name) })
 	if err != nil {
+		return Result{}, cmp.Or(watch.Err(), err)
+	}
+	suspects, result := s.inspectAll(ctx, nodes, known, started)
+	// A suspect may be a new pod of which the watch has not yet told.
+	if err = watch.Err(); err == nil && !settled(slices.Concat(suspects...)) {
+		err = watch.CatchUp(ctx, s.Patience, "")
+	}
+	if err != nil {
 		return Result{}, err
 	}
-	result := s.inspectAll(ctx, nodes, pods.known, started)
-	if err := context.Cause(ctx); err != nil {
-		return Result{}, err
+	for i, node := range nodes {
+		unknown := slices.DeleteFunc(suspects[i], func(trace footprint.Trace) bool { return known.has(trace.Pod) })
+		result.Orphans = append(result.Orphans, findings(node.name, unknown)...)
 	}
 	stranded, err := s.strandedPods(ctx, absent, started)
 	result.Orphans = append(result.Orphans, stranded...)
@@ -107,13 +121,10 @@ func (s Search) listNodes(ctx context.Context, present func(name string)) ([]lis
 		return nil, fmt.Errorf("reading the node selector: %w", err)
 	}
 	var nodes []listedNode
-	if _, err := eachPage(ctx, s.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(page *corev1.NodeList) {
-		for i := range page.Items {
-			node := &page.Items[i]
-			present(node.Name)
-			if selector.Matches(labels.Set(node.Labels)) {
-				nodes = append(nodes, listedNode{name: node.Name, uid: node.UID, unfit: unfit(node)})
-			}
+	if _, err := kube.Each(ctx, s.Client.CoreV1().Nodes().List, metav1.ListOptions{}, func(node *corev1.Node) {
+		present(node.Name)
+		if selector.Matches(labels.Set(node.Labels)) {
+			nodes = append(nodes, listedNode{name: node.Name, uid: node.UID, unfit: unfit(node)})
 		}
 	}); err != nil {
 		return nil, fmt.Errorf("listing nodes: %w", err)
@@ -128,19 +139,19 @@ func unfit(node *corev1.Node) error {
 	return nil
 }
 
-func (s Search) inspectAll(ctx context.Context, nodes []listedNode, known *knownPods, started time.Time) Result {
-	orphans, failures := make([][]residue.Item, len(nodes)), make([]error, len(nodes))
+func (s Search) inspectAll(ctx context.Context, nodes []listedNode, known *knownPods, started time.Time) ([][]footprint.Trace, Result) {
+	suspects, failures := make([][]footprint.Trace, len(nodes)), make([]error, len(nodes))
 	var group errgroup.Group
 	group.SetLimit(nodesAtOnce)
 	for i, node := range nodes {
 		group.Go(func() error {
-			orphans[i], failures[i] = s.inspect(ctx, node, known, started)
+			suspects[i], failures[i] = s.inspect(ctx, node, known, started)
 			return nil
 		})
 	}
 	_ = group.Wait() // Each node has its own error.
 
-	result := Result{Orphans: slices.Concat(orphans...)}
+	var result Result
 	ended := time.Now()
 	for i, node := range nodes {
 		if failures[i] == nil {
@@ -149,19 +160,21 @@ func (s Search) inspectAll(ctx context.Context, nodes []listedNode, known *known
 			result.Uninspected = append(result.Uninspected, fmt.Sprintf("%s: %v", node.name, failures[i]))
 		}
 	}
-	return result
+	return suspects, result
 }
 
 // leaves reports whether the Node is being removed, as by an autoscaler. The
 // machine goes first, so the Node gets some time to follow.
 func (s Search) leaves(ctx context.Context, node listedNode, since time.Time) bool {
-	for {
+	err := poll.Until(ctx, rest(s.Cleanup, since), maxPause, func() (bool, error) {
 		live, err := s.Client.CoreV1().Nodes().Get(ctx, node.name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) || (err == nil && live.UID != node.uid) {
-			return true
-		}
-		if time.Since(since) >= s.Cleanup.Timeout || pause(ctx, s.Cleanup, since) != nil {
-			return false
-		}
-	}
+		return apierrors.IsNotFound(err) || (err == nil && live.UID != node.uid), nil
+	})
+	return err == nil
+}
+
+// rest is what is left of an interval that began earlier.
+func rest(interval config.Interval, began time.Time) config.Interval {
+	interval.Timeout -= time.Since(began)
+	return interval
 }

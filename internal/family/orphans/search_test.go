@@ -173,6 +173,17 @@ func TestABrokenWatchIsAnErrorAndNoVerdict(t *testing.T) {
 			return true, nil, apierrors.NewUnauthorized("the token has expired")
 		})
 		_, err := w.search()
-		w.Expect(err).To(MatchError(HavePrefix("watching pods")))
+		w.Expect(err).To(MatchError(HavePrefix("the watch on pods ended")))
+	})
+}
+
+func TestANewPodIsNoOrphanWhenTheWatchIsSlow(t *testing.T) {
+	inWorld(t, []runtime.Object{node("a")}, func(w *world) {
+		events := watch.NewRaceFreeFake()
+		w.client.PrependWatchReactor("pods", clienttesting.DefaultWatchReactor(events, nil))
+		w.after(time.Millisecond, func() error { return w.client.Tracker().Add(pod(1, "a")) })
+		w.after(time.Minute, func() error { events.Add(pod(1, "a")); return nil })
+		w.holds = func(string, time.Duration) ([]string, error) { return []string{uidOf(1)}, nil }
+		w.Expect(w.search()).To(HaveField("Orphans", BeEmpty()))
 	})
 }

@@ -13,41 +13,33 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // strandedPods lists the pods that stay bound to the absent Nodes for longer
 // than the pod garbage collector needs.
-func (s Search) strandedPods(ctx context.Context, absent map[string]bool, started time.Time) ([]residue.Item, error) {
-	for {
-		late := time.Since(started) >= s.Collection.Timeout
-		var items []residue.Item
+func (s Search) strandedPods(ctx context.Context, absent map[string]bool, started time.Time) (items []residue.Item, err error) {
+	err = poll.Until(ctx, rest(s.Collection, started), maxPause, func() (bool, error) {
+		items = nil
 		for _, node := range slices.Sorted(maps.Keys(absent)) {
 			pods, err := s.podsWithoutNode(ctx, node)
 			if err != nil {
-				return nil, fmt.Errorf("listing the pods bound to %s: %w", node, err)
+				return false, fmt.Errorf("listing the pods bound to %s: %w", node, err)
 			}
-			if len(pods) == 0 {
+			if items = append(items, pods...); len(pods) == 0 {
 				delete(absent, node)
 			}
-			items = append(items, pods...)
 		}
-		if len(items) == 0 || late {
-			return items, nil
-		}
-		if err := pause(ctx, s.Collection, started); err != nil {
-			return nil, err
-		}
-	}
+		return len(items) == 0, nil
+	})
+	return items, poll.IgnoreTimeUp(err)
 }
 
 func (s Search) podsWithoutNode(ctx context.Context, node string) ([]residue.Item, error) {
 	var items []residue.Item
 	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()}
-	if _, err := eachPage(ctx, s.Client.CoreV1().Pods("").List, options, func(page *corev1.PodList) {
-		for i := range page.Items {
-			items = append(items, strandedItem(&page.Items[i]))
-		}
-	}); err != nil {
+	if _, err := kube.Each(ctx, s.Client.CoreV1().Pods("").List, options, func(pod *corev1.Pod) { items = append(items, strandedItem(pod)) }); err != nil {
 		return nil, err
 	}
 	if _, err := s.Client.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{}); !apierrors.IsNotFound(err) {

@@ -2,21 +2,22 @@ package rotation
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/family/rotation/history"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 const evidenceFile = "history.json"
 
 // Evidence returns what was known at the last look.
-func (s *Site) Evidence() history.Evidence { return s.evidence }
+func (s *Scenario) Evidence() history.Evidence { return s.evidence }
 
 // Look applies a rule to all that the watches have seen since the baseline.
-func (s *Site) Look(rule history.Rule) harness.Look {
+func (s *Scenario) Look(rule history.Rule) harness.Look {
 	return func(ctx context.Context) ([]residue.Item, error) {
 		if err := s.catchUp(ctx); err != nil {
 			return nil, err
@@ -25,14 +26,14 @@ func (s *Site) Look(rule history.Rule) harness.Look {
 	}
 }
 
-func (s *Site) catchUp(ctx context.Context) error {
+func (s *Scenario) catchUp(ctx context.Context) error {
 	if err := s.recorder.CatchUp(ctx, s.t.Interval("wait-node").Timeout, s.evidence.Name, s.evidence.NewName); err != nil {
 		return err
 	}
 	return s.refresh()
 }
 
-func (s *Site) refresh() (err error) {
+func (s *Scenario) refresh() (err error) {
 	if s.evidence.After, err = s.recorder.Record(s.evidence.Name, s.evidence.NewName); err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (s *Site) refresh() (err error) {
 }
 
 // narrate puts the milestones after the baseline on the timeline.
-func (s *Site) narrate() {
+func (s *Scenario) narrate() {
 	e := s.evidence
 	if len(e.Before.Nodes) == 0 {
 		return
@@ -69,30 +70,20 @@ func (s *Site) narrate() {
 }
 
 // await reports whether the condition came true within the named interval.
-func (s *Site) await(ctx context.Context, interval string, condition func(history.Evidence) bool) (bool, error) {
-	within := s.t.Interval(interval)
-	for deadline := time.Now().Add(within.Timeout); ; {
-		late := time.Now().After(deadline)
+func (s *Scenario) await(ctx context.Context, interval string, condition func(history.Evidence) bool) (bool, error) {
+	err := poll.Until(ctx, s.t.Interval(interval), 0, func() (bool, error) {
 		err := s.refresh()
-		if err == nil && late {
-			err = s.catchUp(ctx)
-		}
-		if err != nil {
-			return false, err
-		}
-		if met := condition(s.evidence); met || late {
-			return met, nil
-		}
-		select {
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
-		case <-time.After(within.Poll):
-		}
+		return err == nil && condition(s.evidence), err
+	})
+	if !errors.Is(err, poll.ErrTimeUp) {
+		return err == nil, err
 	}
+	err = s.catchUp(ctx)
+	return err == nil && condition(s.evidence), err
 }
 
 // require is await for a premise.
-func (s *Site) require(ctx context.Context, interval, what string, condition func(history.Evidence) bool) error {
+func (s *Scenario) require(ctx context.Context, interval, what string, condition func(history.Evidence) bool) error {
 	met, err := s.await(ctx, interval, condition)
 	if err != nil {
 		return fmt.Errorf("waiting for %s: %w", what, err)
@@ -105,8 +96,4 @@ func (s *Site) require(ctx context.Context, interval, what string, condition fun
 
 func holds(rule history.Rule) func(history.Evidence) bool {
 	return func(e history.Evidence) bool { return len(rule(e)) == 0 }
-}
-
-func broken(rule history.Rule) func(history.Evidence) bool {
-	return func(e history.Evidence) bool { return len(rule(e)) > 0 }
 }

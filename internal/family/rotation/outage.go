@@ -22,7 +22,7 @@ const (
 )
 
 // breakable wraps a lookup command, so that SetOutage can make it fail.
-func (s *Site) breakable(lookup []string) ([]string, error) {
+func (s *Scenario) breakable(lookup []string) ([]string, error) {
 	shell, err := exec.LookPath("sh")
 	if err != nil {
 		s.t.Skip("breaking the lookup needs sh on the machine that runs the suite")
@@ -39,7 +39,7 @@ func (s *Site) breakable(lookup []string) ([]string, error) {
 }
 
 // SetOutage decides the outcome of the reaper's next lookups. It needs Options.BreakableLookup.
-func (s *Site) SetOutage(outage Outage) error {
+func (s *Scenario) SetOutage(outage Outage) error {
 	// A lookup that read half a file would take it for no outage.
 	next := filepath.Join(s.dir, "outage.next")
 	if err := os.WriteFile(next, []byte(outage), 0o600); err != nil {
@@ -50,7 +50,7 @@ func (s *Site) SetOutage(outage Outage) error {
 
 // AwaitOutage waits until the new kubelet has asked for its certificate and a
 // lookup has met the outage, or until the reaper has acted regardless.
-func (s *Site) AwaitOutage(ctx context.Context, outage Outage) error {
+func (s *Scenario) AwaitOutage(ctx context.Context, outage Outage) error {
 	return s.require(ctx, "wait-node", "the reaper's lookup to meet the outage", func(e history.Evidence) bool {
 		_, err := os.Stat(filepath.Join(s.dir, string(outage)))
 		return e.Asked() && err == nil || e.Approved() || len(history.Kept(e)) > 0

@@ -4,19 +4,19 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/reaper"
 )
 
@@ -32,7 +32,7 @@ type reaperProcess struct {
 	exited  chan struct{}
 }
 
-func (s *Site) startReaper(ctx context.Context, nodeNames string, lookup []string) error {
+func (s *Scenario) startReaper(ctx context.Context, nodeNames string, lookup []string) error {
 	program, err := s.t.Programs.Get(ctx, programs.Reaper, programs.Host())
 	if err != nil {
 		return err
@@ -56,12 +56,7 @@ func (s *Site) startReaper(ctx context.Context, nodeNames string, lookup []strin
 	})
 	s.subjectVersion = program.Version
 
-	err = clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"gate": {Server: gate.url}},
-		Contexts:       map[string]*clientcmdapi.Context{"gate": {Cluster: "gate"}},
-		CurrentContext: "gate",
-	}, kubeconfig)
-	if err != nil {
+	if err := clientcmd.WriteToFile(kube.Kubeconfig("gate", clientcmdapi.Cluster{Server: gate.url}, clientcmdapi.AuthInfo{}), kubeconfig); err != nil {
 		return err
 	}
 	return s.reaper.start(ctx, s.t.Interval("wait-start"))
@@ -91,13 +86,12 @@ func (p *reaperProcess) start(ctx context.Context, within config.Interval) error
 		close(exited)
 	}()
 
-	err = wait.PollUntilContextTimeout(ctx, within.Poll, within.Timeout, true, func(context.Context) (bool, error) {
-		return bytes.Contains(p.log()[earlier:], []byte(reaper.ReadyMessage)), p.check()
+	return poll.For(ctx, within, "the reaper to start", func(context.Context) (string, error) {
+		if bytes.Contains(p.log()[earlier:], []byte(reaper.ReadyMessage)) {
+			return "", p.check()
+		}
+		return "its log does not say that it is ready", p.check()
 	})
-	if err != nil {
-		return fmt.Errorf("waiting for the reaper to start: %w", err)
-	}
-	return nil
 }
 
 // check fails if the reaper has exited by itself: a dead reaper deletes nothing,

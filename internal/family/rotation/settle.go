@@ -16,7 +16,7 @@ func AllRoles() []history.Role {
 // Settle follows a replacement under the old name until it is complete, or the
 // subject's time is up. That time starts when the new machine shows itself, so a
 // slow boot is never held against the subject.
-func (s *Site) Settle(ctx context.Context) error {
+func (s *Scenario) Settle(ctx context.Context) error {
 	if arrived, err := s.awaitArrival(ctx); err != nil || !arrived {
 		return err
 	}
@@ -24,7 +24,7 @@ func (s *Site) Settle(ctx context.Context) error {
 }
 
 // awaitArrival returns false with no error if it is the subject that keeps the machine out.
-func (s *Site) awaitArrival(ctx context.Context) (bool, error) {
+func (s *Scenario) awaitArrival(ctx context.Context) (bool, error) {
 	s.t.Step("waiting for the new machine's kubelet")
 	arrived, err := s.await(ctx, "wait-node", history.Evidence.Arrived)
 	if err != nil {
@@ -36,7 +36,7 @@ func (s *Site) awaitArrival(ctx context.Context) (bool, error) {
 	return arrived, nil
 }
 
-func (s *Site) awaitCompletion(ctx context.Context) error {
+func (s *Scenario) awaitCompletion(ctx context.Context) error {
 	if _, err := s.await(ctx, "wait-rotation", history.Evidence.Cleared); err != nil {
 		return err
 	}
@@ -45,9 +45,9 @@ func (s *Site) awaitCompletion(ctx context.Context) error {
 			return err
 		}
 	}
-	if _, exists := s.evidence.After.LiveNode(s.evidence.NewName); exists && s.evidence.PodsCleared() {
-		s.t.Step("waiting for the workloads to return to strength")
-		if _, err := s.await(ctx, "wait-pod", holds(history.OldPodsRemoved)); err != nil {
+	if _, exists := s.evidence.After.LiveNode(s.evidence.NewName); exists {
+		s.t.Step("waiting for the workloads to get new pods")
+		if _, err := s.await(ctx, "wait-pod", holds(history.WorkloadsRestored)); err != nil {
 			return err
 		}
 	}
@@ -56,8 +56,14 @@ func (s *Site) awaitCompletion(ctx context.Context) error {
 
 // SettleRetirement is Settle for a replacement under another name. Nothing can
 // inherit the old pods, so here the pod garbage collector gets time to remove them.
-func (s *Site) SettleRetirement(ctx context.Context) error {
-	if err := s.awaitSilence(ctx); err != nil {
+func (s *Scenario) SettleRetirement(ctx context.Context) error {
+	s.t.Step("waiting for %s to stop being Ready", s.evidence.Name)
+	if err := s.require(ctx, "wait-node", "the replacement to register as "+s.evidence.NewName, history.Evidence.Arrived); err != nil {
+		return err
+	}
+	if err := s.require(ctx, "wait-node", "the old Node to stop being Ready", func(e history.Evidence) bool {
+		return e.OldNode().Gone() || !e.OldNode().Ready
+	}); err != nil {
 		return err
 	}
 	s.t.Step("waiting for the old Node and its pods to go")
@@ -66,19 +72,6 @@ func (s *Site) SettleRetirement(ctx context.Context) error {
 		_, err = s.await(ctx, "wait-pod-gone", history.Evidence.PodsCleared)
 	}
 	return err
-}
-
-// awaitSilence waits until the replacement is up, and the cluster has noticed
-// that the old machine no longer reports.
-func (s *Site) awaitSilence(ctx context.Context) error {
-	s.t.Step("waiting for %s to stop being Ready", s.evidence.Name)
-	err := s.require(ctx, "wait-node", "the replacement to register as "+s.evidence.NewName, history.Evidence.Arrived)
-	if err != nil {
-		return err
-	}
-	return s.require(ctx, "wait-node", "the old Node to stop being Ready", func(e history.Evidence) bool {
-		return e.OldNode().Gone() || !e.OldNode().Ready
-	})
 }
 
 // Swap is the evidence of one plain replacement, which three requirements judge.
@@ -94,11 +87,11 @@ type Swap struct {
 // SharedSwap replaces a machine that has pods in all roles, once in a run.
 func SharedSwap(ctx context.Context, suite *harness.Suite, t *harness.Trial) Swap {
 	swap, err := harness.Shared(ctx, t, "rotation-swap", func() (Swap, error) {
-		site, err := Prepare(ctx, suite, t, Options{Roles: AllRoles(), Bystander: true})
+		scenario, err := Prepare(ctx, suite, t, Options{Roles: AllRoles(), Bystander: true})
 		if err != nil {
 			return Swap{}, err
 		}
-		return site.swap(ctx)
+		return scenario.swap(ctx)
 	})
 	t.Must(err, "replacing a machine")
 	t.SetSubjectVersion(swap.SubjectVersion)
@@ -109,7 +102,7 @@ func SharedSwap(ctx context.Context, suite *harness.Suite, t *harness.Trial) Swa
 	return swap
 }
 
-func (s *Site) swap(ctx context.Context) (Swap, error) {
+func (s *Scenario) swap(ctx context.Context) (Swap, error) {
 	swap := Swap{SubjectVersion: s.subjectVersion}
 	err := s.Replace(ctx)
 	if err == nil && s.evidence.NewName == s.evidence.Name {
@@ -124,7 +117,7 @@ func (s *Site) swap(ctx context.Context) (Swap, error) {
 
 // settleWithNewcomer is Settle with a pod that comes as early as a pod can, when
 // a subject that is still at work could take it for an old one.
-func (s *Site) settleWithNewcomer(ctx context.Context) (unwatched string, err error) {
+func (s *Scenario) settleWithNewcomer(ctx context.Context) (unwatched string, err error) {
 	arrived, err := s.awaitArrival(ctx)
 	if err != nil || !arrived {
 		return "the new machine was never let in, so no pod could run on it", err
@@ -135,7 +128,7 @@ func (s *Site) settleWithNewcomer(ctx context.Context) (unwatched string, err er
 	if err := s.awaitCompletion(ctx); err != nil {
 		return "", err
 	}
-	harmed := broken(history.BystandersUntouched)
+	harmed := func(e history.Evidence) bool { return len(history.BystandersUntouched(e)) > 0 }
 	running, err := s.await(ctx, "wait-pod", func(e history.Evidence) bool {
 		return e.After.InRole(history.Newcomer, e.NewName) || harmed(e)
 	})

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	e2enode "k8s.io/kubernetes/test/e2e/framework/node"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 	imageutils "k8s.io/kubernetes/test/utils/image"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,7 +65,7 @@ func podTemplate(role history.Role, node string, taints []corev1.Taint) corev1.P
 }
 
 // create makes the pod of a role, or the workload that makes it.
-func (s *Site) create(ctx context.Context, role history.Role, node string) error {
+func (s *Scenario) create(ctx context.Context, role history.Role, node string) error {
 	template := podTemplate(role, node, s.taints)
 	meta := metav1.ObjectMeta{Name: string(role), Labels: template.Labels}
 	selector := &metav1.LabelSelector{MatchLabels: template.Labels}
@@ -92,7 +92,7 @@ func (s *Site) create(ctx context.Context, role history.Role, node string) error
 }
 
 // populate gives a node one pod in each role.
-func (s *Site) populate(ctx context.Context, node string, roles ...history.Role) error {
+func (s *Scenario) populate(ctx context.Context, node string, roles ...history.Role) error {
 	for _, role := range roles {
 		if err := s.create(ctx, role, node); err != nil {
 			return err
@@ -120,14 +120,14 @@ func (s *Site) populate(ctx context.Context, node string, roles ...history.Role)
 
 // otherNode returns a Linux node that takes ordinary pods, or "". Nodes that
 // other specs have claimed are tainted, and so are never chosen.
-func (s *Site) otherNode(ctx context.Context) (string, error) {
+func (s *Scenario) otherNode(ctx context.Context) (string, error) {
 	nodes, err := s.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: s.t.Cluster.NodeSelector()})
 	if err != nil {
 		return "", fmt.Errorf("listing Nodes: %w", err)
 	}
 	for _, node := range nodes.Items {
 		if node.Name != s.node.Name() && node.Labels[corev1.LabelOSStable] == "linux" && len(node.Spec.Taints) == 0 &&
-			e2enode.IsConditionSetAsExpectedSilent(&node, corev1.NodeReady, true) {
+			nodeutil.IsNodeReady(&node) {
 			return node.Name, nil
 		}
 	}
@@ -136,7 +136,7 @@ func (s *Site) otherNode(ctx context.Context) (string, error) {
 
 // clearUp removes what would stay, or hold the namespace up, after the node is
 // released: a retired Node, the pods of absent Nodes, and the Terminating pod.
-func (s *Site) clearUp(ctx context.Context) error {
+func (s *Scenario) clearUp(ctx context.Context) error {
 	nodes, pods := s.client.CoreV1().Nodes(), s.client.CoreV1().Pods(s.namespace)
 	if s.evidence.NewName != s.evidence.Name {
 		if err := s.deleteOldNode(ctx); client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {

@@ -96,7 +96,7 @@ func (b baseline) remains(pod *corev1.Pod, evidence footprint.Evidence) []residu
 	for _, process := range evidence.Processes {
 		// One that has left the pod's cgroup is still known by PID and start time.
 		item := process.Item()
-		same := func(other residue.Item) bool { return other.Kind == item.Kind && other.ID == item.ID }
+		same := func(other residue.Item) bool { return other.Key() == item.Key() }
 		if slices.ContainsFunc(b.traces, func(t footprint.Trace) bool { return same(t.Item) }) && !slices.ContainsFunc(items, same) {
 			items = append(items, item)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // clear leaves the node as it was, however the case ended.
@@ -72,7 +73,7 @@ func (n *linuxNode) clear(ctx context.Context, pod *corev1.Pod, hostFolder strin
 	var paths []string
 	var processes []footprint.Trace
 	loneShim := func() bool { return len(processes) == 1 && processes[0].Shim }
-	err := await(ctx, n.t.Interval("wait-residue"), "the pod's processes to end", func(ctx context.Context) (string, error) {
+	err := poll.For(ctx, n.t.Interval("wait-residue"), "the pod's processes to end", func(ctx context.Context) (string, error) {
 		traces, err := n.traces(ctx, pod, residue.Process, residue.File, residue.Mount)
 		paths, processes = nil, nil
 		for _, trace := range traces {
@@ -88,7 +89,7 @@ func (n *linuxNode) clear(ctx context.Context, pod *corev1.Pod, hostFolder strin
 		}
 		return processes[0].Description, nil
 	})
-	if _, timedOut := errors.AsType[*timeout](err); (err == nil || timedOut) && loneShim() {
+	if poll.IgnoreTimeUp(err) == nil && loneShim() {
 		// Nothing else will ever end a shim that has outlived its containers.
 		err = n.host.Adopt(probe.Started{PID: processes[0].PID, StartTicks: processes[0].StartTicks}).Signal(ctx, remote.SIGKILL)
 		if errors.Is(err, remote.ErrEnded) {
@@ -114,7 +115,7 @@ func (p *Pod) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = await(ctx, p.t.Interval("wait-pod"), "the sweeper pod to finish", func(ctx context.Context) (string, error) {
+	err = poll.For(ctx, p.t.Interval("wait-pod"), "the sweeper pod to finish", func(ctx context.Context) (string, error) {
 		live, err := p.pods.Get(ctx, sweeper.Name, metav1.GetOptions{})
 		if err != nil {
 			return "", err

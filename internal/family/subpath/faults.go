@@ -9,14 +9,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // The faults are for Linux, on an opened target.
@@ -59,30 +57,24 @@ func (p *Pod) HoldMount(ctx context.Context) (release func()) {
 	p.t.Fault("holding %s open", held)
 	letGo, err := p.linux().host.Hold(ctx, held)
 	p.t.Must(err, "holding the mount")
-	released := false
-	p.t.Always(func(ctx context.Context) error {
-		if released {
-			return nil
-		}
-		return letGo(ctx)
-	})
+	letGo = once(letGo)
+	p.t.Always(letGo)
 	p.held = held
 	return func() {
 		p.t.Step("releasing the mount")
 		p.t.Must(letGo(ctx), "releasing the mount")
-		released = true
 	}
 }
 
-// JudgeStays judges that the deleted pod stays in the API while its mount is held.
-func (p *Pod) JudgeStays(ctx context.Context) {
+// GoneWhileHeld watches the deleted pod, and gives a finding if it leaves the API while its mount is held.
+func (p *Pod) GoneWhileHeld(ctx context.Context) []residue.Item {
 	var mounts []footprint.Trace
 	look := func(ctx context.Context) (err error) {
 		mounts, err = p.linux().traces(ctx, p.object, residue.Mount)
 		return err
 	}
 	// Until kubelet is tearing the volumes down, the pod stays whether or not one is busy.
-	p.t.Must(await(ctx, p.t.Interval("wait-pod-gone"), "kubelet to unmount the volumes that are not held", func(ctx context.Context) (string, error) {
+	p.t.Must(poll.For(ctx, p.t.Interval("wait-pod-gone"), "kubelet to unmount the volumes that are not held", func(ctx context.Context) (string, error) {
 		err := look(ctx)
 		if i := slices.IndexFunc(mounts, func(t footprint.Trace) bool { return strings.Contains(t.Path, "/volumes/") }); i >= 0 {
 			return mounts[i].Description, err
@@ -92,46 +84,39 @@ func (p *Pod) JudgeStays(ctx context.Context) {
 
 	quiet := p.t.Interval("watch-quiet")
 	p.t.Step("watching for %s that the pod stays", quiet.Timeout)
-	p.t.Judge(ctx, harness.Judgement{
-		Lead: "with one of its mounts held busy",
-		// A UID that has left the API never returns, so polling misses nothing.
-		Look: func(ctx context.Context) ([]residue.Item, error) {
-			if exists, err := p.refresh(ctx); exists || err != nil {
-				return nil, err
-			}
-			return []residue.Item{{Kind: residue.Outcome, Description: podName(p.object) + " was reported gone while " + p.held + " was busy"}}, nil
-		},
-		Within: config.Interval{Poll: quiet.Poll},
-		Hold:   quiet.Timeout,
-	})
+	// A UID that has left the API never returns, so polling misses nothing.
+	err := poll.For(ctx, quiet, "the pod to go", p.obstacleToGone)
+	if err == nil {
+		return []residue.Item{{Kind: residue.Outcome, Description: podName(p.object) + " was reported gone while " + p.held + " was busy"}}
+	}
+	p.t.Must(poll.IgnoreTimeUp(err), "watching the pod")
 	p.t.Must(look(ctx), "looking at the node")
 	if !slices.ContainsFunc(mounts, func(t footprint.Trace) bool { return t.Path == p.held }) {
 		p.t.Must(errors.New(p.held+" is no longer mounted"), "proving that the mount was busy")
 	}
+	return nil
 }
 
 // WhileKubeletIsDown kills the kubelet of a claimed node, does something, and
 // waits for kubelet to be back. Meanwhile the node itself may be out of reach.
 func (p *Pod) WhileKubeletIsDown(ctx context.Context, do func(context.Context)) {
-	node, down := p.target.own, true
-	p.t.Always(func(ctx context.Context) error {
-		if !down {
-			return nil
-		}
-		return node.StartKubelet(ctx)
-	})
+	node := p.target.own
+	startKubelet := once(node.StartKubelet)
+	p.t.Always(startKubelet)
 	p.t.Fault("killing the kubelet of %s", node.Name())
 	p.t.Must(node.StopKubelet(ctx), "stopping kubelet")
 	p.t.Must(p.kubeletIsSilent(ctx), "proving that kubelet is down")
-	lastRenewal, err := p.leaseRenewal(ctx)
+	leaseRenewal := func(ctx context.Context) (time.Time, error) {
+		return kube.LeaseRenewal(ctx, p.t.Framework.ClientSet, corev1.NamespaceNodeLease, node.Name())
+	}
+	lastRenewal, err := leaseRenewal(ctx)
 	p.t.Must(err, "reading the node's Lease")
 	do(ctx)
 
 	p.t.Step("starting kubelet again")
-	p.t.Must(node.StartKubelet(ctx), "starting kubelet")
-	down = false
-	p.t.Must(await(ctx, p.t.Interval("wait-node"), "kubelet to renew its Lease", func(ctx context.Context) (string, error) {
-		if renewal, err := p.leaseRenewal(ctx); err != nil || !renewal.Equal(lastRenewal) {
+	p.t.Must(startKubelet(ctx), "starting kubelet")
+	p.t.Must(poll.For(ctx, p.t.Interval("wait-node"), "kubelet to renew its Lease", func(ctx context.Context) (string, error) {
+		if renewal, err := leaseRenewal(ctx); err != nil || !renewal.Equal(lastRenewal) {
 			return "", err
 		}
 		return fmt.Sprint("it was renewed at ", lastRenewal), nil
@@ -149,12 +134,14 @@ func (p *Pod) kubeletIsSilent(ctx context.Context) error {
 	return nil
 }
 
-// leaseRenewal is nil if there is no Lease yet: a new node can be Ready before
-// its kubelet has made one.
-func (p *Pod) leaseRenewal(ctx context.Context) (*metav1.MicroTime, error) {
-	lease, err := p.t.Framework.ClientSet.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, p.target.node.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, client.IgnoreNotFound(err)
+// once lets the cleanup undo a fault, unless the case has already succeeded in that.
+func once(undo func(context.Context) error) func(context.Context) error {
+	undone := false
+	return func(ctx context.Context) (err error) {
+		if !undone {
+			err = undo(ctx)
+			undone = err == nil
+		}
+		return err
 	}
-	return lease.Spec.RenewTime, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // A stopped sandbox's record needs no rule: it is only a row in the runtime's
@@ -27,7 +28,7 @@ func (p *Pod) JudgeContent() {
 // JudgeGone waits for the deleted pod to leave the API.
 func (p *Pod) JudgeGone(ctx context.Context) {
 	err := p.awaitGone(ctx)
-	stuck, isStuck := errors.AsType[*timeout](err)
+	stuck, isStuck := errors.AsType[*poll.TimeUp](err)
 	if !isStuck {
 		p.t.Must(err, "waiting for the pod to go")
 		p.t.Step("the pod has left the API")
@@ -38,21 +39,22 @@ func (p *Pod) JudgeGone(ctx context.Context) {
 	if finalizers := p.object.Finalizers; len(finalizers) > 0 {
 		p.t.Must(fmt.Errorf("it has the finalizers %q, so kubelet is not to blame", finalizers), "waiting for the pod to go")
 	}
-	items := []residue.Item{{Kind: residue.Object, Description: podName(p.object) + " is still Terminating: " + stuck.lastSeen}}
-	p.t.JudgeItems(p.lead(fmt.Sprintf("%s after the pod was deleted, the API and node %s still have", stuck.waited, p.target.node.Name)),
+	items := []residue.Item{{Kind: residue.Object, Description: podName(p.object) + " is still Terminating: " + stuck.LastSeen}}
+	p.t.JudgeItems(p.lead(fmt.Sprintf("%s after the pod was deleted, the API and node %s still have", stuck.Waited, p.target.node.Name)),
 		append(items, p.explanation(ctx)...), podLogs)
 }
 
 func (p *Pod) awaitGone(ctx context.Context) error {
-	err := await(ctx, p.t.Interval("wait-pod-gone"), "the pod to go", func(ctx context.Context) (string, error) {
-		if exists, err := p.refresh(ctx); err != nil || !exists {
-			return "", err
-		}
-		return describe(p.object), nil
-	})
-	_, timedOut := errors.AsType[*timeout](err)
-	p.awaited = err == nil || timedOut
+	err := poll.For(ctx, p.t.Interval("wait-pod-gone"), "the pod to go", p.obstacleToGone)
+	p.awaited = poll.IgnoreTimeUp(err) == nil
 	return err
+}
+
+func (p *Pod) obstacleToGone(ctx context.Context) (string, error) {
+	if exists, err := p.refresh(ctx); err != nil || !exists {
+		return "", err
+	}
+	return describe(p.object), nil
 }
 
 // explanation is what the node holds of a stuck pod, where that can be had. The

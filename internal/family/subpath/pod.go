@@ -14,6 +14,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 const (
@@ -119,7 +120,7 @@ func createSources(ctx context.Context, client typedcorev1.CoreV1Interface, name
 }
 
 func (p *Pod) awaitMounts(ctx context.Context, shape Shape) error {
-	return await(ctx, p.t.Interval("wait-pod"), "the container to list its mounts", func(ctx context.Context) (string, error) {
+	return poll.For(ctx, p.t.Interval("wait-pod"), "the container to list its mounts", func(ctx context.Context) (string, error) {
 		if exists, err := p.refresh(ctx); err != nil || !exists {
 			return "", errors.Join(errors.New("the pod cannot be read, or was deleted"), err)
 		}

@@ -7,11 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/tools/pager"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/simulated"
 )
 
@@ -93,12 +92,9 @@ func (target Target) withholdPass(t *harness.Trial) {
 // nodesToJudge comes shuffled, which spreads the cases over equal nodes.
 func nodesToJudge(ctx context.Context, t *harness.Trial) []*corev1.Node {
 	var nodes []*corev1.Node
-	t.Must(pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return t.Framework.ClientSet.CoreV1().Nodes().List(ctx, options)
-	}).EachListItem(ctx, metav1.ListOptions{LabelSelector: t.Cluster.NodeSelector()}, func(object runtime.Object) error {
-		nodes = append(nodes, object.(*corev1.Node))
-		return nil
-	}), "listing the nodes")
+	_, err := kube.Each(ctx, t.Framework.ClientSet.CoreV1().Nodes().List, metav1.ListOptions{LabelSelector: t.Cluster.NodeSelector()},
+		func(node *corev1.Node) { nodes = append(nodes, node) })
+	t.Must(err, "listing the nodes")
 	rand.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	return nodes
 }

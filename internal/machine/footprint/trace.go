@@ -21,10 +21,6 @@ type Owner struct {
 type Trace struct {
 	residue.Item
 	Owner
-	// Path is that of a folder or a mount.
-	Path string `json:"-"`
-	// PID is that of a process.
-	PID int `json:"-"`
 	// StartTicks goes with PID, and Shim says that the process looks after a pod's containers.
 	StartTicks uint64 `json:"-"`
 	Shim       bool   `json:"-"`
@@ -48,7 +44,7 @@ func (e Evidence) Find(wanted func(Owner) bool) []Trace {
 	}
 	for i, process := range e.Processes {
 		if owner := index.processes[i]; matches(owner) {
-			add(Trace{Item: process.Item(), Owner: owner, PID: process.PID, StartTicks: process.StartTicks, Shim: shimContainer(process) != ""},
+			add(Trace{Item: process.Item(), Owner: owner, StartTicks: process.StartTicks, Shim: shimContainer(process) != ""},
 				processRemedy(owner, process))
 		}
 	}
@@ -61,12 +57,12 @@ func (e Evidence) Find(wanted func(Owner) bool) []Trace {
 				remedy = mountRemedy(mount)
 				mountsBeneath[path.Join(splitVolumePath(mount.Path))]++
 			}
-			add(Trace{Item: mount.Item(), Owner: owner, Path: mount.Path}, remedy)
+			add(Trace{Item: mount.Item(), Owner: owner}, remedy)
 		}
 	}
 	for _, folder := range e.podFolders() {
 		if owner := (Owner{Pod: path.Base(folder.Path)}); matches(owner) {
-			add(Trace{Item: folderItem(folder, mountsBeneath[folder.Path]), Owner: owner, Path: folder.Path}, folderRemedy(owner, folder))
+			add(Trace{Item: folderItem(folder, mountsBeneath[folder.Path]), Owner: owner}, folderRemedy(owner, folder))
 		}
 	}
 	for i, cgroup := range slices.Backward(e.Cgroups) {
@@ -104,9 +100,9 @@ func (e Evidence) podFolders() []residue.FileInfo {
 
 func folderItem(folder residue.FileInfo, mounts int) residue.Item {
 	item := folder.Item()
-	item.Description = item.ID + " (pod folder)"
+	item.Description = item.Path + " (pod folder)"
 	if mounts > 0 {
-		item.Description = fmt.Sprintf("%s (pod folder; mounts beneath it: %d)", item.ID, mounts)
+		item.Description = fmt.Sprintf("%s (pod folder; mounts beneath it: %d)", item.Path, mounts)
 	}
 	return item
 }

@@ -1,9 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"reflect"
@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 	"github.com/aftermath-e2e/aftermath/internal/machine/unixrpc"
 )
 
@@ -35,18 +36,11 @@ func (c Client) Control(ctx context.Context, service string, action Action) (Sta
 // discarded. It does not wait for processes that the command left behind. If
 // ctx ends, the command's process group is killed.
 func (c Client) Exec(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (code int, err error) {
-	in, feed, err := os.Pipe()
+	in, finishInput, err := capture.Input(stdin)
 	if err != nil {
 		return 0, err
 	}
-	defer func() { _, _ = in.Close(), feed.Close() }()
-	source := &inputErrors{reader: stdin, failed: make(chan error, 1)}
-	go func() {
-		if stdin != nil {
-			_, _ = io.Copy(feed, source) // a command need not read all its input
-		}
-		_ = feed.Close()
-	}()
+	defer func() { err = cmp.Or(err, finishInput()) }()
 
 	out, err := newOutput(stdout)
 	if err != nil {
@@ -62,24 +56,7 @@ func (c Client) Exec(ctx context.Context, args []string, stdin io.Reader, stdout
 	}
 
 	answer, err := unixrpc.Call[response](ctx, c.Socket, request{Exec: args}, in, out.theirs, diagnostics.theirs)
-	if err == nil && len(source.failed) > 0 {
-		err = fmt.Errorf("reading the command's input: %w", <-source.failed)
-	}
 	return answer.ExitCode, err
-}
-
-// inputErrors notes a failed read, which the command would take for the end.
-type inputErrors struct {
-	reader io.Reader
-	failed chan error
-}
-
-func (r *inputErrors) Read(p []byte) (int, error) {
-	n, err := r.reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		r.failed <- err
-	}
-	return n, err
 }
 
 // output copies a pipe to a writer while a command runs.

@@ -3,16 +3,17 @@
 package windows
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"io"
 	"unicode/utf16"
 
 	"github.com/aftermath-e2e/aftermath/e2e/data"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 )
 
 // Request says what to look at besides the list of pods.
@@ -29,11 +30,13 @@ func Look(ctx context.Context, node proxy.Machine, request Request) (Report, err
 	if err != nil {
 		return Report{}, err
 	}
-	var stdout, stderr bytes.Buffer
-	if err := node.Exec(ctx, proxy.Command{Args: command(text), Stdout: &stdout, Stderr: &stderr}); err != nil {
-		return Report{}, fmt.Errorf("running the Windows probe on %s: %w; it printed %.1000q", node.Name(), err, stderr.String())
+	output, err := capture.Output(func(stdout, stderr io.Writer) error {
+		return node.Exec(ctx, proxy.Command{Args: command(text), Stdout: stdout, Stderr: stderr})
+	})
+	if err != nil {
+		return Report{}, fmt.Errorf("running the Windows probe on %s: %w", node.Name(), err)
 	}
-	report, err := Parse(stdout.Bytes())
+	report, err := Parse([]byte(output))
 	if err != nil {
 		return Report{}, fmt.Errorf("reading the Windows probe's output from %s: %w", node.Name(), err)
 	}

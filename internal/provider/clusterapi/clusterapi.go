@@ -11,57 +11,53 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
-// Programs are what Start runs, for providers to build ahead.
+// Programs are what ClusterAPI runs, for providers to build ahead.
 var Programs = []programs.Program{programs.CAPICore, programs.CAPIBootstrap, programs.CAPIControlPlane, programs.CAPIInfrastructure}
 
-// Options says where the controllers run. It is the same in every process of a run.
-type Options struct {
+// Host says where the controllers run. It is the same in every process of a run.
+type Host struct {
+	provision.Options
 	// Cluster also gives the controllers their credentials.
 	Cluster capi.ClusterProxy
-	// Machine is in the API server's network namespace and lives for the whole
+	// Machine opens one in the API server's network namespace that lives for the whole
 	// run. The controllers listen on all its interfaces. It is never released here.
-	Machine proxy.Machine
-	// Server is the API server's URL on Machine.
-	Server   string
-	Programs *programs.Store
-
-	RunID, RunDir, Artifacts string
-	// Keep makes Stop leave the controllers running: their machines exist only in their memory.
-	Keep bool
+	Machine func(context.Context) (proxy.Machine, error)
+	// Server is the API server's URL on that machine.
+	Server string
 }
 
 const (
 	startLockFile = "cluster-api-start.lock"
-	lockPoll      = 100 * time.Millisecond
 	startTimeout  = 5 * time.Minute
 )
 
 // management is one process's view of the controllers.
 type management struct {
 	capi.ClusterProxy
-	options Options
+	options Host
 	host    *remote.Host
 }
 
-// Start returns the management cluster. The first call of a run, in whichever
+// ClusterAPI returns the management cluster. The first call of a run, in whichever
 // process, installs Cluster API and starts the controllers.
-func Start(ctx context.Context, options Options) (proxy.Management, error) {
-	lock := flock.New(filepath.Join(options.RunDir, startLockFile))
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-		return nil, fmt.Errorf("waiting for the Cluster API controllers: %w", err)
+func (h Host) ClusterAPI(ctx context.Context) (proxy.Management, error) {
+	unlock, err := filelock.Take(ctx, filepath.Join(h.RunDir, startLockFile))
+	if err != nil {
+		return nil, err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 
-	m, err := connect(ctx, options)
+	m, err := h.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,27 +73,25 @@ func Start(ctx context.Context, options Options) (proxy.Management, error) {
 	return m, nil
 }
 
-// Started reports whether the run has called Start, and so needs Stop.
-func Started(runDir string) bool {
-	_, err := os.Stat(filepath.Join(runDir, startLockFile))
-	return err == nil
-}
-
-// Stop saves the controllers' logs and ends them. The CRDs stay.
-func Stop(ctx context.Context, options Options) error {
-	m, err := connect(ctx, options)
+// StopClusterAPI saves the controllers' logs and ends them, if the run has started
+// them. The CRDs stay. SkipCleanup leaves them running: their machines exist only in their memory.
+func (h Host) StopClusterAPI(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(h.RunDir, startLockFile)); err != nil {
+		return nil //nolint:nilerr // They were never started.
+	}
+	m, err := h.connect(ctx)
 	if err != nil {
 		return err
 	}
 	tenancy, err := m.readTenancy(ctx)
-	if err != nil || tenancy.RunID != options.RunID {
+	if err != nil || tenancy.RunID != h.RunID {
 		return err
 	}
 	var failures []error
 	for program, started := range tenancy.Processes {
 		failures = append(failures, m.saveLog(ctx, program, started))
 	}
-	if options.Keep {
+	if h.SkipCleanup {
 		return errors.Join(failures...)
 	}
 	for _, started := range tenancy.Processes {
@@ -110,12 +104,16 @@ func Stop(ctx context.Context, options Options) error {
 	return m.endTenancy(ctx)
 }
 
-func connect(ctx context.Context, options Options) (*management, error) {
-	host, err := remote.Attach(ctx, options.Machine, options.Programs)
+func (h Host) connect(ctx context.Context) (*management, error) {
+	machine, err := h.Machine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	host, err := remote.Attach(ctx, machine, h.Programs)
 	if err != nil {
 		return nil, fmt.Errorf("opening the machine for the Cluster API controllers: %w", err)
 	}
-	return &management{ClusterProxy: options.Cluster, options: options, host: host}, nil
+	return &management{ClusterProxy: h.Cluster, options: h, host: host}, nil
 }
 
 func (m *management) start(ctx context.Context, tenancy *tenancyRecord) error {

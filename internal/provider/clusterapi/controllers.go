@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 
 	"k8s.io/client-go/rest"
@@ -15,9 +13,9 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
-	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
 // controller is one Cluster API provider.
@@ -79,20 +77,12 @@ func kubeconfigFor(config *rest.Config, server string) ([]byte, error) {
 	if err := rest.LoadTLSFiles(config); err != nil {
 		return nil, err
 	}
-	const name = "management"
-	return clientcmd.Write(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{
-			name: {Server: server, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName},
-		},
-		AuthInfos: map[string]*clientcmdapi.AuthInfo{
-			name: {ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken},
-		},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
+	return clientcmd.Write(kube.Kubeconfig("management",
+		clientcmdapi.Cluster{Server: server, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName},
+		clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}))
 }
 
-// launch starts a controller and records it, so that Stop or a later run can end it.
+// launch starts a controller and records it, so that StopClusterAPI or a later run can end it.
 func (m *management) launch(ctx context.Context, c controller, path string, tenancy *tenancyRecord) error {
 	started, err := m.host.Start(ctx, remote.Command{
 		Args: []string{
@@ -145,9 +135,5 @@ func (m *management) saveLog(ctx context.Context, program programs.Program, p pr
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(m.options.Artifacts, "cluster-api")
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d.log", program, p.PID)), redact.Bytes(output), 0o644)
+	return m.options.SaveFile(fmt.Sprintf("cluster-api/%s-%d.log", program, p.PID), output)
 }

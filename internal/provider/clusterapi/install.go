@@ -3,6 +3,7 @@ package clusterapi
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,24 +11,23 @@ import (
 	"slices"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	capi "sigs.k8s.io/cluster-api/test/framework"
 	utilyaml "sigs.k8s.io/cluster-api/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
+
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // webhookTimeout is the longest that Kubernetes allows. On a loaded machine the
 // default of 10 s would fail requests.
-const webhookTimeout int32 = 30
+const webhookTimeout int64 = 30
 
 const digestAnnotation = "aftermath-e2e.github.io/digest"
 
@@ -48,7 +48,7 @@ func (m *management) install(ctx context.Context, c controller, authority []byte
 		return fmt.Errorf("reading the webhooks of %s: %w", c.provider, err)
 	}
 
-	cluster, err := m.client()
+	cluster, err := kube.NewClient(m.GetRESTConfig())
 	if err != nil {
 		return err
 	}
@@ -59,18 +59,10 @@ func (m *management) install(ctx context.Context, c controller, authority []byte
 	}
 	for _, crd := range crds {
 		if err := awaitEstablished(ctx, cluster, crd.GetName()); err != nil {
-			return fmt.Errorf("waiting for the CRD %s: %w", crd.GetName(), err)
+			return err
 		}
 	}
 	return nil
-}
-
-func (m *management) client() (client.Client, error) {
-	scheme := runtime.NewScheme()
-	capi.TryAddDefaultSchemes(scheme)
-	config := m.GetRESTConfig()
-	config.QPS = -1
-	return client.New(config, client.Options{Scheme: scheme})
 }
 
 // apply creates an object, or overwrites what an earlier run left. Validating a
@@ -96,15 +88,13 @@ func apply(ctx context.Context, cluster client.Client, object client.Object) err
 }
 
 func awaitEstablished(ctx context.Context, cluster client.Client, name string) error {
-	return wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, startTimeout, true, func(ctx context.Context) (bool, error) {
+	return poll.For(ctx, poll.Interval{Timeout: startTimeout, Poll: 200 * time.Millisecond}, "the CRD "+name, func(ctx context.Context) (string, error) {
 		var crd apiextensionsv1.CustomResourceDefinition
-		err := cluster.Get(ctx, client.ObjectKey{Name: name}, &crd)
-		return apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established), err
+		if err := cluster.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil || apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+			return "", err
+		}
+		return "it is not established", nil
 	})
-}
-
-func (c controller) url(path string) *string {
-	return new(fmt.Sprintf("https://%s:%d%s", loopback, c.webhookPort, path))
 }
 
 // readCRDs keeps only the stored API version. The API server would convert every
@@ -147,6 +137,7 @@ func dropDescriptions(schema *apiextensionsv1.JSONSchemaProps) {
 	}
 }
 
+// readWebhooks points them at the controller's process.
 func readWebhooks(dir string, c controller, authority []byte) ([]client.Object, error) {
 	content, err := os.ReadFile(filepath.Join(dir, "webhook", "manifests.yaml"))
 	if err != nil {
@@ -158,37 +149,23 @@ func readWebhooks(dir string, c controller, authority []byte) ([]client.Object, 
 	}
 	var configurations []client.Object
 	for _, document := range documents {
-		configuration, err := redirect(document, c, authority)
+		// Mutating and validating webhooks have no type in common.
+		hooks, _, err := unstructured.NestedSlice(document.Object, "webhooks")
 		if err != nil {
 			return nil, err
 		}
+		for _, hook := range hooks {
+			fields := hook.(map[string]any)
+			path, _, _ := unstructured.NestedString(fields, "clientConfig", "service", "path")
+			fields["timeoutSeconds"], fields["clientConfig"] = webhookTimeout, map[string]any{
+				"url": fmt.Sprintf("https://%s:%d%s", loopback, c.webhookPort, path), "caBundle": base64.StdEncoding.EncodeToString(authority),
+			}
+		}
+		document.Object["webhooks"] = hooks
 		// All four providers ship theirs under the same two names.
-		configuration.SetName(c.provider + "-" + document.GetName())
-		configuration.SetLabels(map[string]string{clusterv1.ProviderNameLabel: c.provider})
-		configurations = append(configurations, configuration)
+		document.SetName(c.provider + "-" + document.GetName())
+		document.SetLabels(map[string]string{clusterv1.ProviderNameLabel: c.provider})
+		configurations = append(configurations, &document)
 	}
 	return configurations, nil
-}
-
-// redirect points a webhook configuration at the controller's process.
-func redirect(document unstructured.Unstructured, c controller, authority []byte) (client.Object, error) {
-	local := func(service admissionv1.WebhookClientConfig) (admissionv1.WebhookClientConfig, *int32) {
-		return admissionv1.WebhookClientConfig{URL: c.url(*service.Service.Path), CABundle: authority}, new(webhookTimeout)
-	}
-	if document.GetKind() == "MutatingWebhookConfiguration" {
-		var mutating admissionv1.MutatingWebhookConfiguration
-		err := runtime.DefaultUnstructuredConverter.FromUnstructured(document.Object, &mutating)
-		for i := range mutating.Webhooks {
-			hook := &mutating.Webhooks[i]
-			hook.ClientConfig, hook.TimeoutSeconds = local(hook.ClientConfig)
-		}
-		return &mutating, err
-	}
-	var validating admissionv1.ValidatingWebhookConfiguration
-	err := runtime.DefaultUnstructuredConverter.FromUnstructured(document.Object, &validating)
-	for i := range validating.Webhooks {
-		hook := &validating.Webhooks[i]
-		hook.ClientConfig, hook.TimeoutSeconds = local(hook.ClientConfig)
-	}
-	return &validating, err
 }

@@ -3,19 +3,17 @@ package clusterapi
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // tenancyRecord says whose controllers run on the cluster. They have fixed ports
@@ -44,40 +42,31 @@ var presences sync.Map
 // takeTurn waits until no other live run uses the controllers.
 func (m *management) takeTurn(ctx context.Context) (*tenancyRecord, error) {
 	presence := filepath.Join(m.options.RunDir, "cluster-api-users.lock")
-	lock, _ := presences.LoadOrStore(presence, flock.New(presence))
-	if err := lock.(*flock.Flock).RLock(); err != nil {
-		return nil, err
+	if _, held := presences.Load(presence); !held {
+		unlock, err := filelock.Share(ctx, presence)
+		if err != nil {
+			return nil, err
+		}
+		presences.Store(presence, unlock)
 	}
 
 	var tenancy *tenancyRecord
-	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (done bool, err error) {
+	err := poll.For(ctx, poll.Interval{Timeout: 24 * time.Hour, Poll: time.Second}, "its turn", func(ctx context.Context) (_ string, err error) {
 		if tenancy, err = m.readTenancy(ctx); err != nil || tenancy.RunID == m.options.RunID {
-			return true, err
+			return "", err
 		}
-		if busy, err := isHeld(tenancy.Presence); busy || err != nil {
-			return false, err
+		if unused, err := filelock.Unused(tenancy.Presence); !unused {
+			return "run " + tenancy.RunID + " uses them", err
 		}
 		tenancy.RunID, tenancy.Presence, tenancy.Serving = m.options.RunID, presence, false
 		err = m.writeTenancy(ctx, tenancy)
 		// Since it was read, another run has taken the record or its holder has ended it.
 		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
-			return false, nil
+			return poll.Obstacle(err)
 		}
-		return true, err
+		return "", err
 	})
 	return tenancy, err
-}
-
-func isHeld(presence string) (bool, error) {
-	if presence == "" {
-		return false, nil
-	}
-	lock := flock.New(presence)
-	free, err := lock.TryLock()
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return !free, errors.Join(err, lock.Unlock())
 }
 
 func (m *management) readTenancy(ctx context.Context) (*tenancyRecord, error) {

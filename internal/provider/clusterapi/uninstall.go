@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 )
 
 // uninstall removes what only the ended controllers could answer: their webhooks,
@@ -21,7 +22,7 @@ import (
 // since the machines were in the controllers' memory, and would hold the run's
 // namespaces on a kept cluster for good.
 func (m *management) uninstall(ctx context.Context) error {
-	cluster, err := m.client()
+	cluster, err := kube.NewClient(m.GetRESTConfig())
 	if err != nil {
 		return err
 	}

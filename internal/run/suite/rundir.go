@@ -1,14 +1,14 @@
 package suite
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
@@ -22,11 +22,11 @@ func OpenRun(options *provision.Options) (closeRun func() error, err error) {
 		return nil, err
 	}
 	// Held so that no sweep sees a new folder before its own lock is taken.
-	opening := flock.New(runs + ".lock")
-	if err := opening.Lock(); err != nil {
+	unlock, err := filelock.Take(context.Background(), runs+".lock")
+	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = opening.Unlock() }()
+	defer unlock()
 	if err := removeDeadRuns(runs); err != nil {
 		return nil, err
 	}
@@ -37,17 +37,16 @@ func OpenRun(options *provision.Options) (closeRun func() error, err error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	alive := flock.New(filepath.Join(dir, aliveLock))
-	return func() error { return errors.Join(alive.Unlock(), os.RemoveAll(dir)) }, alive.Lock()
+	release, err := filelock.Take(context.Background(), filepath.Join(dir, aliveLock))
+	return func() error { release(); return os.RemoveAll(dir) }, err
 }
 
 func removeDeadRuns(runs string) error {
 	entries, err := os.ReadDir(runs)
 	for _, entry := range entries {
 		dir := filepath.Join(runs, entry.Name())
-		alive := flock.New(filepath.Join(dir, aliveLock))
-		if dead, _ := alive.TryLock(); dead {
-			err = errors.Join(err, alive.Unlock(), os.RemoveAll(dir))
+		if dead, _ := filelock.Unused(filepath.Join(dir, aliveLock)); dead {
+			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
 	return err

@@ -39,11 +39,14 @@ func NodeReplaced(e Evidence) []residue.Item {
 		items = append(items, outcome("the new kubelet's certificate request was not approved"))
 	case !exists:
 		items = append(items, outcome("there is no Node %s: a kubelet whose Node is deleted does not register again", e.NewName))
-	case node.UID == old.UID:
-	case node.Machine == before.Machine || node.Machine == Machine{}:
-		items = append(items, object(node.Object, "%s is new, but does not describe the new machine", node))
-	case !node.Ready:
-		items = append(items, object(node.Object, "%s is new, but is not Ready", node))
+	}
+	if node, replaced := e.NewNode(); replaced {
+		if node.Machine == before.Machine || node.Machine == (Machine{}) {
+			items = append(items, object(node.Object, "%s is new, but does not describe the new machine", node))
+		}
+		if !node.Ready {
+			items = append(items, object(node.Object, "%s is new, but is not Ready", node))
+		}
 	}
 	return items
 }
@@ -51,14 +54,17 @@ func NodeReplaced(e Evidence) []residue.Item {
 // OldPodsRemoved wants the old machine's pods gone without having started on
 // the new one, and a new Ready pod for each workload.
 func OldPodsRemoved(e Evidence) []residue.Item {
-	items := oldPodsLeft(e)
-	if !e.PodsCleared() {
-		return items // A workload makes no new pod while it has the old one.
-	}
+	return slices.Concat(oldPodsLeft(e), WorkloadsRestored(e))
+}
+
+// WorkloadsRestored wants a new Ready pod for each workload whose old pod is gone.
+// A workload makes none while it has the old one.
+func WorkloadsRestored(e Evidence) []residue.Item {
+	var items []residue.Item
 	fresh := Record{Pods: e.newPods()}
 	for _, c := range e.changes(true) {
 		role := c.before.Role
-		if slices.Contains([]Role{Deployment, StatefulSet, DaemonSet}, role) && !fresh.InRole(role, e.NewName) {
+		if c.now.Gone() && slices.Contains([]Role{Deployment, StatefulSet, DaemonSet}, role) && !fresh.InRole(role, e.NewName) {
 			items = append(items, outcome("the %s has no new Ready pod on %s", role, e.NewName))
 		}
 	}
@@ -68,10 +74,10 @@ func OldPodsRemoved(e Evidence) []residue.Item {
 func oldPodsLeft(e Evidence) []residue.Item {
 	var items []residue.Item
 	for _, c := range e.changes(true) {
-		switch {
-		case c.started():
+		if c.started() {
 			items = append(items, object(c.now.Object, "%s of the old machine started on the new one", c.now))
-		case !c.now.Gone():
+		}
+		if !c.now.Gone() {
 			items = append(items, object(c.now.Object, "%s of the old machine survives, and is %s", c.now, c.now.state()))
 		}
 	}
@@ -104,7 +110,7 @@ func Kept(e Evidence) []residue.Item {
 		items = append(items, object(old.Object, "%s was deleted", old))
 	}
 	for _, c := range e.changes(true) {
-		if harm := c.harm(); harm != "" {
+		for _, harm := range c.harms() {
 			items = append(items, object(c.now.Object, "%s %s", c.now, harm))
 		}
 	}
@@ -117,31 +123,33 @@ func Kept(e Evidence) []residue.Item {
 func BystandersUntouched(e Evidence) []residue.Item {
 	var items []residue.Item
 	for _, c := range e.changes(false) {
-		if harm := c.harm(); harm != "" {
+		for _, harm := range c.harms() {
 			items = append(items, object(c.now.Object, "%s on another node, %s, %s", c.now, c.now.Node, harm))
 		}
 	}
 	for _, pod := range e.newPods() {
-		harm := change{now: pod}.harm()
-		if harm != "" && pod.Node == e.NewName && (pod.Role == Newcomer || len(pod.Containers) > 0) {
-			items = append(items, object(pod.Object, "new %s on the new machine %s", pod, harm))
+		if pod.Node == e.NewName && (pod.Role == Newcomer || len(pod.Containers) > 0) {
+			for _, harm := range (change{now: pod}).harms() {
+				items = append(items, object(pod.Object, "new %s on the new machine %s", pod, harm))
+			}
 		}
 	}
 	return items
 }
 
-func (c change) harm() string {
+func (c change) harms() (harms []string) {
 	var because string
 	if reasons := c.now.Disruptions[len(c.before.Disruptions):]; len(reasons) > 0 {
 		because = " (" + strings.Join(reasons, ", ") + ")"
 	}
-	switch {
-	case c.now.Gone() || c.now.Deleting && !c.before.Deleting:
-		return "was deleted" + because
-	case c.now.HasFailed && !c.before.HasFailed:
-		return "was marked Failed" + because
-	case because != "":
-		return "was marked for disruption" + because
+	if c.now.Gone() || c.now.Deleting && !c.before.Deleting {
+		harms = append(harms, "was deleted"+because)
 	}
-	return ""
+	if c.now.HasFailed && !c.before.HasFailed {
+		harms = append(harms, "was marked Failed"+because)
+	}
+	if harms == nil && because != "" {
+		return []string{"was marked for disruption" + because}
+	}
+	return harms
 }

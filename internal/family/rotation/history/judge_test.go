@@ -46,6 +46,13 @@ func TestNodeReplaced(t *testing.T) {
 			func(w *world) { w.removeOldNode(); w.register(oldInstance) },
 			[]string{"does not describe the new machine", "old instance's providerID"},
 		},
+		"the new Node is a copy, and not Ready": {
+			func(w *world) {
+				w.removeOldNode()
+				w.report(w.register(newInstance), oldInstance, corev1.ConditionUnknown)
+			},
+			[]string{"does not describe the new machine", "is not Ready"},
+		},
 		"the certificate is never approved": {
 			func(w *world) {
 				w.removeOldNode()
@@ -63,6 +70,14 @@ func TestOldPodsRemoved(t *testing.T) {
 			"bare .* is Running", "failed .* is Failed", "terminating .* is Terminating", "deployment", "statefulset", "daemonset",
 		}},
 		"a pod runs before it is removed": {func(w *world) { w.start(w.old[Bare]); w.rotate() }, []string{"bare .* started on the new one"}},
+		"one pod runs on, and a workload stays down": {func(w *world) {
+			w.start(w.old[Bare])
+			for _, role := range oldRoles[1:] {
+				w.remove(w.old[role])
+			}
+			w.run(StatefulSet, nodeName)
+			w.run(DaemonSet, nodeName)
+		}, []string{"bare .* started on the new one", "bare .* survives", "the deployment has no new"}},
 		"the workloads stay down": {
 			func(w *world) {
 				w.removeOldPods()
@@ -85,12 +100,13 @@ func TestNameRetired(t *testing.T) {
 
 func TestKept(t *testing.T) {
 	check(t, Kept, map[string]story{
-		"containers restart":    {func(w *world) { w.report(w.oldNode, oldInstance, corev1.ConditionUnknown); w.start(w.old[Bare]) }, nil},
-		"the Node is made anew": {func(w *world) { w.removeOldNode(); w.register(oldInstance) }, []string{"Node worker .* was deleted"}},
-		"a pod is made anew":    {func(w *world) { w.remove(w.old[StatefulSet]); w.run(StatefulSet, nodeName) }, []string{"statefulset .* was deleted"}},
-		"a pod is being ended":  {func(w *world) { w.terminate(w.old[Bare]) }, []string{"bare .* was deleted"}},
-		"a pod is failed":       {func(w *world) { w.fail(w.old[Bare]) }, []string{"bare .* was marked Failed"}},
-		"a mark is withdrawn":   {func(w *world) { w.disrupt(w.old[Bare], "Why"); w.start(w.old[Bare]) }, []string{`disruption \(Why\)`}},
+		"containers restart":      {func(w *world) { w.report(w.oldNode, oldInstance, corev1.ConditionUnknown); w.start(w.old[Bare]) }, nil},
+		"the Node is made anew":   {func(w *world) { w.removeOldNode(); w.register(oldInstance) }, []string{"Node worker .* was deleted"}},
+		"a pod is made anew":      {func(w *world) { w.remove(w.old[StatefulSet]); w.run(StatefulSet, nodeName) }, []string{"statefulset .* was deleted"}},
+		"a pod is being ended":    {func(w *world) { w.terminate(w.old[Bare]) }, []string{"bare .* was deleted"}},
+		"a pod is failed":         {func(w *world) { w.fail(w.old[Bare]) }, []string{"bare .* was marked Failed"}},
+		"a failed pod is deleted": {func(w *world) { w.fail(w.old[Bare]); w.remove(w.old[Bare]) }, []string{"was marked Failed", "was deleted"}},
+		"a mark is withdrawn":     {func(w *world) { w.disrupt(w.old[Bare], "Why"); w.start(w.old[Bare]) }, []string{`disruption \(Why\)`}},
 	})
 }
 

@@ -39,8 +39,10 @@ func TestExactlyThePodsThatStayedOrStartedAreBlamed(t *testing.T) {
 		for _, role := range oldRoles {
 			pod := w.old[role]
 			starts, stays := rapid.IntRange(0, 5).Draw(t, "starts") == 5, rapid.IntRange(0, 5).Draw(t, "stays") == 5
-			if starts || stays {
-				guilty = append(guilty, string(pod.UID))
+			for _, fault := range []bool{starts, stays} {
+				if fault {
+					guilty = append(guilty, string(pod.UID))
+				}
 			}
 			steps = append(steps, func() {
 				if starts {

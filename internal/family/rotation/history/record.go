@@ -11,6 +11,7 @@ import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 
 	"github.com/aftermath-e2e/aftermath/internal/reaper"
 )
@@ -100,9 +101,7 @@ func (n *Node) update(node *corev1.Node) {
 	info := node.Status.NodeInfo
 	n.ProviderID, n.RecordedID = node.Spec.ProviderID, node.Annotations[reaper.InstanceIDAnnotation]
 	n.Machine = Machine{info.MachineID, info.SystemUUID, info.BootID}
-	n.Ready = slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
+	n.Ready = nodeutil.IsNodeReady(node)
 }
 
 func (p *Pod) update(pod *corev1.Pod) {

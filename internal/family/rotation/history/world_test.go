@@ -41,12 +41,12 @@ func newWorld() *world {
 	}
 	w.fail(w.old[Failed])
 	w.terminate(w.old[Terminating])
-	w.before, _ = w.recorder.Record(nodeName)
+	w.before = w.recorder.about(nodeName)
 	return w
 }
 
 func (w *world) evidence() Evidence {
-	after, _ := w.recorder.Record(nodeName)
+	after := w.recorder.about(nodeName)
 	return Evidence{Name: nodeName, NewName: nodeName, Instance: oldInstance, Before: w.before, After: after}
 }
 

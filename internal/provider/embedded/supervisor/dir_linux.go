@@ -10,29 +10,15 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/machine/cgrouptree"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
-
-// lockFolder takes a flock, which lasts until the file is closed or its holders die.
-func lockFolder(path string, how int) (*os.File, error) {
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
-		_ = folder.Close()
-		return nil, err
-	}
-	return folder, nil
-}
 
 // Live reports whether the cluster's warden runs.
 func (d Dir) Live() bool {
-	lock, err := lockFolder(string(d), syscall.LOCK_SH|syscall.LOCK_NB)
-	if err == nil {
-		_ = lock.Close()
-	}
-	return errors.Is(err, syscall.EWOULDBLOCK)
+	unused, err := filelock.Unused(string(d))
+	return !unused && err == nil
 }
 
 // Kept reports whether this user has kept the cluster, and with what fingerprint.
@@ -48,17 +34,8 @@ func (d Dir) Stop(ctx context.Context) error {
 	if logErr == nil {
 		defer func() { _ = log.Close() }()
 	}
-	for d.Live() {
-		// A warden that has only just started has no pipe yet.
-		if pipe, err := os.OpenFile(d.stopPipe(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-			_, _ = pipe.Write([]byte{0})
-			_ = pipe.Close()
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for the cluster in %s to go: %w", d, ctx.Err())
-		case <-time.After(10 * time.Millisecond):
-		}
+	if err := poll.For(ctx, poll.Interval{Timeout: starting.Timeout, Poll: 10 * time.Millisecond}, "the cluster in "+string(d)+" to go", d.askToStop); err != nil {
+		return err
 	}
 	if _, err := os.Stat(string(d)); err == nil {
 		return fmt.Errorf("the cluster in %s was not removed in full; \"aftermath down\" tries again:\n%s", d, tailOf(log))
@@ -66,26 +43,38 @@ func (d Dir) Stop(ctx context.Context) error {
 	return nil
 }
 
+func (d Dir) askToStop(context.Context) (obstacle string, _ error) {
+	if !d.Live() {
+		return "", nil
+	}
+	// A warden that has only just started has no pipe yet.
+	if pipe, err := os.OpenFile(d.stopPipe(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+		_, _ = pipe.Write([]byte{0})
+		_ = pipe.Close()
+	}
+	return "its supervisor still runs", nil
+}
+
 // claim makes the folder and locks it, unseen by any sweep in between.
-func (d Dir) claim() (*os.File, error) {
-	guard, err := lockFolder(runtimeDir, syscall.LOCK_EX)
+func (d Dir) claim() (unlock func(), err error) {
+	unguard, err := filelock.Take(context.Background(), runtimeDir)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = guard.Close() }()
+	defer unguard()
 	if err := os.Mkdir(string(d), 0o755); err != nil {
 		return nil, err
 	}
-	return lockFolder(string(d), syscall.LOCK_EX)
+	return filelock.Take(context.Background(), string(d))
 }
 
 // Sweep removes what is left of clusters whose warden was killed.
 func Sweep() error {
-	guard, err := lockFolder(runtimeDir, syscall.LOCK_EX)
+	unguard, err := filelock.Take(context.Background(), runtimeDir)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = guard.Close() }()
+	defer unguard()
 	for _, dir := range Dirs() {
 		if !dir.Live() {
 			err = errors.Join(err, dir.remove())
@@ -105,13 +94,9 @@ func (d Dir) remove() error {
 	var group cgrouptree.Group
 	if json.Unmarshal(record, &group) == nil {
 		// The processes of a warden that was just killed may still be dying.
-		for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(20 * time.Millisecond) {
-			if err = group.Remove(); err == nil {
-				break
-			} else if time.Now().After(deadline) {
-				return err
-			}
-			group.Thaw()
+		if err := poll.For(context.Background(), poll.Interval{Timeout: 5 * time.Second, Poll: 20 * time.Millisecond}, "its cgroups to go",
+			func(context.Context) (string, error) { group.Thaw(); return poll.Obstacle(group.Remove()) }); err != nil {
+			return err
 		}
 	}
 	return os.RemoveAll(string(d))

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/nodeconfig"
 )
@@ -105,14 +106,14 @@ func (h *hub) bringNodeUp(ctx context.Context, m *machine) error {
 	if _, err := m.client().Control(ctx, KubeletService, sandbox.Start); err != nil {
 		return fmt.Errorf("starting the kubelet of %s: %w", live.name, err)
 	}
-	return await(ctx, "node "+live.name, func(ctx context.Context) error {
+	return poll.For(ctx, starting, "node "+live.name, func(ctx context.Context) (string, error) {
 		status, err := m.client().Control(ctx, KubeletService, sandbox.Query)
 		if err != nil {
-			return hopeless{fmt.Errorf("node %s went away while it started: %w", live.name, err)}
+			return "", fmt.Errorf("node %s went away while it started: %w", live.name, err)
 		} else if status.Deaths > 0 {
-			return hopeless{fmt.Errorf("the kubelet of %s exited with code %d. Its log ends:\n%s", live.name, status.LastExitCode, tail(logPath))}
+			return "", fmt.Errorf("the kubelet of %s exited with code %d. Its log ends:\n%s", live.name, status.LastExitCode, tail(logPath))
 		}
-		return h.plane.API.NodeReady(ctx, live.name, live.instanceID)
+		return poll.Obstacle(h.plane.API.NodeReady(ctx, live.name, live.instanceID))
 	})
 }
 
@@ -121,8 +122,6 @@ func (h *hub) claim(ctx context.Context, run string, options NodeOptions) (*mach
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, startLimit)
-	defer cancel()
 	if err := h.bringNodeUp(ctx, m); err != nil {
 		return nil, errors.Join(err, h.release(m.id))
 	}

@@ -10,11 +10,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
-// startLimit is far beyond any real start, even in an emulator. A component
-// that dies is noticed at once.
-const startLimit = 10 * time.Minute
+// starting is far beyond any real start, even in an emulator. A component that
+// dies is noticed at once.
+var starting = poll.Interval{Timeout: 10 * time.Minute, Poll: 40 * time.Millisecond}
 
 // start brings the cluster up. All that does not need the API server happens
 // while it starts. Its clients wait for it, since they back off for seconds
@@ -22,7 +24,7 @@ const startLimit = 10 * time.Minute
 func (h *hub) start(ctx context.Context, hostPort net.Listener) error {
 	began := time.Now()
 	reached := func(what string) { log.Printf("%s after %s", what, time.Since(began).Round(time.Millisecond)) }
-	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	ctx, cancel := context.WithTimeout(ctx, starting.Timeout)
 	defer cancel()
 	if err := h.prepare(hostPort); err != nil {
 		return err
@@ -87,26 +89,7 @@ func (h *hub) runComponent(name, program string, args []string) error {
 	return nil
 }
 
-// hopeless marks a state that no waiting will improve.
-type hopeless struct{ error }
-
-// await asks until check returns nil, often at first and then less so.
-func await(ctx context.Context, what string, check func(context.Context) error) error {
-	began := time.Now()
-	var last error
-	for {
-		err := check(ctx)
-		if final, ok := errors.AsType[hopeless](err); ok {
-			return final.error
-		} else if err == nil {
-			return nil
-		} else if ctx.Err() == nil {
-			last = err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%s is not ready after %s: %w", what, time.Since(began).Round(time.Second), errors.Join(last, ctx.Err()))
-		case <-time.After(25*time.Millisecond + min(time.Since(began)/100, time.Second)):
-		}
-	}
+// await waits until a component answers.
+func await(ctx context.Context, what string, ask func(context.Context) error) error {
+	return poll.For(ctx, starting, what, func(ctx context.Context) (string, error) { return poll.Obstacle(ask(ctx)) })
 }

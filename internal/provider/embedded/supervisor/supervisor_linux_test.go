@@ -8,8 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
+
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 )
 
 func TestNodesGetNamesAndAddressesOfTheirOwn(t *testing.T) {
@@ -39,18 +40,6 @@ func TestNodesGetNamesAndAddressesOfTheirOwn(t *testing.T) {
 	delete(h.machines, 3)
 	if _, err := add("node-3"); err != nil {
 		t.Errorf("a released node's name and address are free again, but: %v", err)
-	}
-}
-
-func TestAwaitStopsAtWhatIsHopeless(t *testing.T) {
-	dead := errors.New("dead")
-	answers := []error{errors.New("not yet"), hopeless{dead}}
-	err := await(t.Context(), "it", func(context.Context) (err error) {
-		err, answers = answers[0], answers[1:]
-		return err
-	})
-	if !errors.Is(err, dead) {
-		t.Fatalf("got %v", err)
 	}
 }
 
@@ -91,12 +80,12 @@ func TestLogsAreCutToWholeLines(t *testing.T) {
 
 func TestAFolderIsLiveWhileItIsLocked(t *testing.T) {
 	dir := Dir(t.TempDir())
-	lock, err := lockFolder(string(dir), syscall.LOCK_EX)
+	unlock, err := filelock.Take(t.Context(), string(dir))
 	if err != nil || !dir.Live() {
 		t.Fatalf("not live under a lock: %v", err)
 	}
-	if err := lock.Close(); err != nil || dir.Live() {
-		t.Fatalf("live with no lock: %v", err)
+	if unlock(); dir.Live() {
+		t.Fatal("live with no lock")
 	}
 	if err := dir.Stop(t.Context()); err == nil || !strings.Contains(err.Error(), "aftermath down") {
 		t.Fatalf("a folder that stays must be reported, got %v", err)

@@ -54,7 +54,7 @@ func Warden(input io.Reader) (err error) {
 		return fmt.Errorf("watching the run's process (which takes Linux 5.3 or later): %w", err)
 	}
 	sweepErr := Sweep()
-	lock, err := dir.claim()
+	unlock, err := dir.claim()
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func Warden(input io.Reader) (err error) {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
-		_ = lock.Close()
+		unlock()
 	}()
 
 	stop, err := awaitStop(settings, owner)

@@ -13,9 +13,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // lentNode is one of the user's disposable nodes.
@@ -29,14 +31,11 @@ type lentNode struct {
 	retired []*corev1.Node
 	// probe is made on first use, so that specs which only use the API need no privileged pod.
 	probe *podMachine
-	// restarted is set from a reboot or replacement until the new kubelet has been heard.
-	restarted *heartbeat
+	// restarted is the old kubelet's last heartbeat, from a reboot or replacement until the new one has been heard.
+	restarted *time.Time
 	outage    *outage
 	released  bool
 }
-
-// heartbeat is the state of a kubelet's Lease. The zero value stands for none.
-type heartbeat struct{ renewed time.Time }
 
 // Claim implements proxy.Cluster. The options have no effect: the node has its
 // name, and gets its certificates as the user's machines do.
@@ -45,10 +44,10 @@ func (c *Cluster) Claim(ctx context.Context, _ proxy.ClaimOptions) (proxy.Node, 
 		return nil, err
 	}
 	var lent *lentNode
-	err := await.Until(ctx, c.interval("wait-machines"), "a free disposable node", func(ctx context.Context) (string, error) {
+	err := poll.For(ctx, c.interval("wait-machines"), "a free disposable node", func(ctx context.Context) (string, error) {
 		nodes, err := c.disposableNodes(ctx)
 		if err != nil {
-			return await.Pending(err)
+			return kube.Obstacle(err)
 		}
 		obstacles := []string{fmt.Sprintf("existing.disposableNodes selects %d", len(nodes))}
 		for _, i := range rand.Perm(len(nodes)) {
@@ -73,7 +72,7 @@ func (c *Cluster) Claim(ctx context.Context, _ proxy.ClaimOptions) (proxy.Node, 
 
 func (c *Cluster) take(ctx context.Context, node *corev1.Node) (obstacle string, err error) {
 	switch {
-	case !isReady(node):
+	case !nodeutil.IsNodeReady(node):
 		return node.Name + " is not Ready", nil
 	case node.Name == os.Getenv(ownNodeVariable):
 		return node.Name + " runs the suite itself", nil
@@ -148,32 +147,29 @@ func (n *lentNode) Release(ctx context.Context) error {
 
 // awaitReady does not trust the Ready condition alone, which outlasts a machine.
 func (n *lentNode) awaitReady(ctx context.Context) error {
-	return await.Until(ctx, n.cluster.interval("wait-node"), n.name+" to be Ready", func(ctx context.Context) (string, error) {
+	return poll.For(ctx, n.cluster.interval("wait-node"), n.name+" to be Ready", func(ctx context.Context) (string, error) {
 		if n.restarted != nil {
 			latest, err := n.heartbeat(ctx)
 			if err != nil {
-				return await.Pending(err)
+				return kube.Obstacle(err)
 			}
-			if latest.renewed.IsZero() || latest.renewed.Equal(n.restarted.renewed) {
+			if latest.IsZero() || latest.Equal(*n.restarted) {
 				return "its new kubelet has sent no heartbeat", nil
 			}
 			n.restarted = nil
 		}
 		node, err := n.cluster.client.CoreV1().Nodes().Get(ctx, n.name, metav1.GetOptions{})
-		if err != nil || isReady(node) {
-			return await.Pending(err)
+		if err != nil || nodeutil.IsNodeReady(node) {
+			return kube.Obstacle(err)
 		}
 		return "it is not", nil
 	})
 }
 
-func (n *lentNode) heartbeat(ctx context.Context) (*heartbeat, error) {
-	lease, err := n.cluster.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, n.name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && lease.Spec.RenewTime == nil {
-		return &heartbeat{}, nil
-	}
+func (n *lentNode) heartbeat(ctx context.Context) (*time.Time, error) {
+	renewed, err := kube.LeaseRenewal(ctx, n.cluster.client, corev1.NamespaceNodeLease, n.name)
 	if err != nil {
-		return nil, fmt.Errorf("reading the heartbeat of %s: %w", n.name, err)
+		return nil, err
 	}
-	return &heartbeat{renewed: lease.Spec.RenewTime.Time}, nil
+	return &renewed, nil
 }

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -19,6 +18,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
@@ -53,10 +53,8 @@ func Open(kubeconfig string, options provision.Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheme := runtime.NewScheme()
-	capi.TryAddDefaultSchemes(scheme)
 	return &Cluster{
-		ClusterProxy: capi.NewClusterProxy(loaded.CurrentContext, kubeconfig, scheme),
+		ClusterProxy: capi.NewClusterProxy(loaded.CurrentContext, kubeconfig, kube.Scheme()),
 		options:      options,
 		settings:     withImages(options.Config.Existing),
 		rest:         restConfig,
@@ -111,10 +109,4 @@ func (c *Cluster) disposableNodes(ctx context.Context) ([]corev1.Node, error) {
 
 func platformOf(node *corev1.Node) proxy.Platform {
 	return proxy.Platform{OS: node.Status.NodeInfo.OperatingSystem, Arch: node.Status.NodeInfo.Architecture}
-}
-
-func isReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
-	})
 }

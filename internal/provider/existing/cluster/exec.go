@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 )
 
@@ -63,13 +63,8 @@ func (m *podMachine) Exec(ctx context.Context, command proxy.Command) error {
 
 // script runs a shell script, and returns its trimmed output.
 func (m *podMachine) script(ctx context.Context, stdin io.Reader, script string, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	err := m.Exec(ctx, proxy.Command{Args: append([]string{"sh", "-ec", script, "sh"}, args...), Stdin: stdin, Stdout: &stdout, Stderr: &stderr})
-	if _, exited := errors.AsType[*proxy.ExitError](err); exited {
-		return "", fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String()))
-	}
-	if err != nil {
-		return "", err // the streams may still be writing
-	}
-	return strings.TrimSpace(stdout.String()), nil
+	output, err := capture.Output(func(stdout, stderr io.Writer) error {
+		return m.Exec(ctx, proxy.Command{Args: append([]string{"sh", "-ec", script, "sh"}, args...), Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	})
+	return strings.TrimSpace(output), err
 }

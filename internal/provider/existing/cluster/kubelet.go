@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 //go:embed kubelet-outage.sh
@@ -49,7 +50,7 @@ func (n *lentNode) StopKubelet(ctx context.Context) error {
 		return fmt.Errorf("stopping the kubelet of %s: %w", n.name, err)
 	}
 	n.outage = planned
-	return sleep(ctx, outageLatest)
+	return poll.Sleep(ctx, outageLatest)
 }
 
 // StartKubelet waits for the outage to end. It fails if the kubelet was not down
@@ -67,28 +68,19 @@ func (n *lentNode) endOutage(ctx context.Context) error {
 	if n.outage == nil {
 		return nil
 	}
-	if err := sleep(ctx, time.Until(n.outage.earliestEnd)); err != nil {
+	if err := poll.Sleep(ctx, time.Until(n.outage.earliestEnd)); err != nil {
 		return err
 	}
 	var outcome string
-	err := await.Until(ctx, n.cluster.interval("wait-node"), n.name+" to restart its kubelet", func(ctx context.Context) (_ string, err error) {
+	err := poll.For(ctx, n.cluster.interval("wait-node"), n.name+" to restart its kubelet", func(ctx context.Context) (_ string, err error) {
 		ctx, cancel := context.WithTimeout(ctx, 15*time.Second) // a frozen kubelet accepts connections
 		defer cancel()
 		outcome, err = n.probe.script(ctx, nil, `cat "$1"`, outageOutcome)
-		return await.Pending(err)
+		return kube.Obstacle(err)
 	})
 	n.outage = nil
 	if err == nil && outcome != "held" {
 		return fmt.Errorf("the kubelet of %s was not kept down: %s", n.name, outcome)
 	}
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

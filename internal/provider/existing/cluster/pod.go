@@ -11,10 +11,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // undoTimeout bounds giving back something that was obtained half-way. The run's
@@ -49,7 +52,7 @@ func (c *Cluster) access(ctx context.Context, nodeName string) (*podMachine, err
 	if err != nil {
 		return nil, err
 	}
-	if !isReady(node) {
+	if !nodeutil.IsNodeReady(node) {
 		return nil, fmt.Errorf("%s is not Ready, so it cannot run a probe pod", nodeName)
 	}
 	pod, imageKey := pods.LinuxProbe(c.placement(nodeName), c.settings.ProbeImage), "existing.probeImage"
@@ -66,19 +69,13 @@ func (c *Cluster) startPod(ctx context.Context, pod *corev1.Pod, node *corev1.No
 		return nil, refusalAsLack(err)
 	}
 	machine := &podMachine{cluster: c, pod: pod, name: node.Name, platform: platformOf(node)}
-	err = await.Until(ctx, c.interval("wait-pod"), fmt.Sprintf("the pod %s to run on %s", pod.Name, node.Name), func(ctx context.Context) (string, error) {
+	err = poll.For(ctx, c.interval("wait-pod"), fmt.Sprintf("the pod %s to run on %s", pod.Name, node.Name), func(ctx context.Context) (string, error) {
 		return machine.obstacleToRunning(ctx, imageKey)
 	})
 	if err != nil {
-		return nil, undo(ctx, err, machine.Release)
+		return nil, provision.Undo(ctx, undoTimeout, err, machine.Release)
 	}
 	return machine, nil
-}
-
-func undo(ctx context.Context, cause error, release func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-	defer cancel()
-	return errors.Join(cause, release(ctx))
 }
 
 func (m *podMachine) obstacleToRunning(ctx context.Context, imageKey string) (string, error) {
@@ -87,7 +84,7 @@ func (m *podMachine) obstacleToRunning(ctx context.Context, imageKey string) (st
 		return "", err
 	}
 	if err != nil {
-		return await.Pending(err)
+		return kube.Obstacle(err)
 	}
 	return obstacleToRunning(pod, imageKey)
 }
@@ -120,13 +117,13 @@ func (m *podMachine) Platform() proxy.Platform { return m.platform }
 
 // Release waits for the pod to go, which means that its processes have ended.
 func (m *podMachine) Release(ctx context.Context) error {
-	return await.Until(ctx, m.cluster.interval("wait-pod-gone"), "the pod "+m.pod.Name+" to go", func(ctx context.Context) (string, error) {
+	return poll.For(ctx, m.cluster.interval("wait-pod-gone"), "the pod "+m.pod.Name+" to go", func(ctx context.Context) (string, error) {
 		err := m.cluster.client.CoreV1().Pods(m.pod.Namespace).Delete(ctx, m.pod.Name, metav1.DeleteOptions{})
 		switch {
 		case apierrors.IsNotFound(err):
 			return "", nil
 		case err != nil:
-			return await.Pending(err)
+			return kube.Obstacle(err)
 		}
 		return "it is terminating on " + m.pod.Spec.NodeName, nil
 	})

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -15,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/redact"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 )
 
 // nameLine is how a replace command says that the new machine has another name.
@@ -102,19 +101,17 @@ func (c *Cluster) runCommand(ctx context.Context, key string, args []string, nod
 	defer cancel()
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	command.Env = append(os.Environ(), "NODE_NAME="+node.Name, "PROVIDER_ID="+node.Spec.ProviderID, "WANTED_NODE_NAME="+wantedName)
-	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr, command.WaitDelay = &stdout, &stderr, 5*time.Second
+	command.WaitDelay = 5 * time.Second
 	shieldFromTerminal(command)
 
-	err := command.Run()
+	output, err := capture.Command(command)
 	switch {
 	case command.ProcessState != nil && command.ProcessState.Success():
-		return stdout.String(), nil // also if something that it started keeps its output open
+		return output, nil // also if something that it started keeps its output open
 	case ctx.Err() != nil:
-		err = fmt.Errorf("it did not end within default/wait-machines (%s)", limit)
+		err = fmt.Errorf("it did not end within default/wait-machines (%s): %w", limit, err)
 	}
-	complaint := redact.Text(stderr.String())
-	return "", fmt.Errorf("%s failed for %s: %w: %s", key, node.Name, err, strings.TrimSpace(complaint[max(0, len(complaint)-2000):]))
+	return "", fmt.Errorf("%s failed for %s: %w", key, node.Name, err)
 }
 
 func announcedName(output, oldName string) (string, error) {

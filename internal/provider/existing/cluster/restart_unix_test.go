@@ -23,7 +23,7 @@ func TestUsersCommands(t *testing.T) {
 		return c.runCommand(t.Context(), "existing.replace", []string{"sh", "-c", script}, node, "b")
 	}
 
-	g.Expect(run(`echo "$NODE_NAME $PROVIDER_ID $WANTED_NODE_NAME"`)).To(Equal("a made:///$(up) b\n"))
+	g.Expect(run(`echo "$NODE_NAME $PROVIDER_ID $WANTED_NODE_NAME"`)).To(Equal("a made:///$(up) b"))
 	g.Expect(run("echo no quota >&2; exit 4")).Error().To(MatchError("existing.replace failed for a: exit status 4: no quota"))
 
 	cfg.Intervals = map[string]config.Interval{"default/wait-machines": {Timeout: 50 * time.Millisecond}}

@@ -11,13 +11,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/images"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
-	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 const (
@@ -95,24 +98,24 @@ func (c *Cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 	machine.name, machine.wrapper = machine.pod.Name, scratchWrapper
 	scratch := scratchMachine{machine}
 	if err := machine.furnish(ctx, options); err != nil {
-		return nil, undo(ctx, asUnsupported(capability, err), scratch.Release)
+		return nil, provision.Undo(ctx, undoTimeout, asUnsupported(capability, err), scratch.Release)
 	}
 	return scratch, nil
 }
 
 // scratchHost picks a disposable node that nobody is about to destroy.
 func (c *Cluster) scratchHost(ctx context.Context) (host *corev1.Node, err error) {
-	err = await.Until(ctx, c.interval("wait-node"), "a disposable node for a scratch machine", func(ctx context.Context) (string, error) {
+	err = poll.For(ctx, c.interval("wait-node"), "a disposable node for a scratch machine", func(ctx context.Context) (string, error) {
 		nodes, err := c.disposableNodes(ctx)
 		if err != nil {
-			return await.Pending(err)
+			return kube.Obstacle(err)
 		}
 		for _, i := range rand.Perm(len(nodes)) {
 			held, err := c.registry.IsHeld(ctx, nodes[i].Name)
 			if err != nil {
-				return await.Pending(err)
+				return kube.Obstacle(err)
 			}
-			if !held && isReady(&nodes[i]) {
+			if !held && nodeutil.IsNodeReady(&nodes[i]) {
 				host = &nodes[i]
 				return "", nil
 			}
@@ -123,12 +126,12 @@ func (c *Cluster) scratchHost(ctx context.Context) (host *corev1.Node, err error
 }
 
 func (m *podMachine) furnish(ctx context.Context, options proxy.ScratchOptions) error {
-	err := await.Until(ctx, m.cluster.interval("wait-start"), m.name+" to boot", func(ctx context.Context) (string, error) {
+	err := poll.For(ctx, m.cluster.interval("wait-start"), m.name+" to boot", func(ctx context.Context) (string, error) {
 		if obstacle, err := m.obstacleToRunning(ctx, scratchImageKey); obstacle != "" || err != nil {
 			return obstacle, err
 		}
 		_, err := m.script(ctx, nil, "systemctl is-active multi-user.target >&2; ctr version")
-		return await.Pending(err)
+		return kube.Obstacle(err)
 	})
 	if err != nil {
 		return fmt.Errorf("%w; %s must be a kind node image", err, scratchImageKey)

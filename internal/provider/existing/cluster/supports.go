@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
 )
@@ -56,7 +57,7 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 	case proxy.InMemoryMachines:
 		return c.checkInMemoryMachines()
 	case proxy.ControllerRestart:
-		return checkControllerRestart(c.options.Config)
+		return kube.CheckControllerRestart(c.options.Config)
 	}
 	return lack("the existing provider does not know it")
 }

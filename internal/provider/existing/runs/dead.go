@@ -8,10 +8,11 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 // RemoveDead removes the objects of each run whose heartbeat has stopped. A run
@@ -24,7 +25,7 @@ func (r *Registry) RemoveDead(ctx context.Context, say func(format string, args 
 	silent := map[string]time.Time{}
 	for _, namespace := range namespaces.Items {
 		if runID := namespace.Labels[proxy.RunLabel]; namespace.Name == Home(runID) {
-			if silent[runID], err = r.lastBeat(ctx, runID); err != nil {
+			if silent[runID], err = kube.LeaseRenewal(ctx, r.client, Home(runID), heartbeatName); err != nil {
 				return err
 			}
 		}
@@ -33,22 +34,19 @@ func (r *Registry) RemoveDead(ctx context.Context, say func(format string, args 
 		say("Listening for up to %s for the heartbeats of %v", r.deadAfter, slices.Sorted(maps.Keys(silent)))
 	}
 
-	for deadline := time.Now().Add(r.deadAfter); len(silent) > 0 && time.Now().Before(deadline); {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(r.deadAfter / 30):
-		}
+	err = poll.Until(ctx, poll.Interval{Timeout: r.deadAfter, Poll: r.deadAfter / 30}, 0, func() (bool, error) {
 		for runID, before := range silent {
-			now, err := r.lastBeat(ctx, runID)
-			if err != nil {
-				return err
-			}
-			if !now.Equal(before) {
+			if now, err := kube.LeaseRenewal(ctx, r.client, Home(runID), heartbeatName); err != nil {
+				return false, err
+			} else if !now.Equal(before) {
 				say("Run %s is alive, and stays", runID)
 				delete(silent, runID)
 			}
 		}
+		return len(silent) == 0, nil
+	})
+	if poll.IgnoreTimeUp(err) != nil {
+		return err
 	}
 
 	var failures []error
@@ -57,18 +55,4 @@ func (r *Registry) RemoveDead(ctx context.Context, say func(format string, args 
 		failures = append(failures, r.Remove(ctx, runID))
 	}
 	return errors.Join(failures...)
-}
-
-// lastBeat is by the run's own clock, and zero if it has never beaten.
-func (r *Registry) lastBeat(ctx context.Context, runID string) (time.Time, error) {
-	lease, err := r.client.CoordinationV1().Leases(Home(runID)).Get(ctx, heartbeatName, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		return time.Time{}, nil
-	case err != nil:
-		return time.Time{}, fmt.Errorf("reading the heartbeat of run %s: %w", runID, err)
-	case lease.Spec.RenewTime == nil:
-		return time.Time{}, nil
-	}
-	return lease.Spec.RenewTime.Time, nil
 }

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 const undoTimeout = 30 * time.Second
@@ -31,9 +31,7 @@ func (r *Registry) Hold(ctx context.Context, runID, node string) (obstacle strin
 		return "", fmt.Errorf("holding %s: %w", node, err)
 	}
 	if obstacle, err = r.rival(ctx, runID, node); obstacle != "" || err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-		defer cancel()
-		err = errors.Join(err, r.Unhold(ctx, runID, node))
+		err = provision.Undo(ctx, undoTimeout, err, func(ctx context.Context) error { return r.Unhold(ctx, runID, node) })
 	}
 	return obstacle, err
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,8 +16,8 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
-	"github.com/aftermath-e2e/aftermath/internal/redact"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 var (
@@ -63,14 +61,14 @@ func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionRe
 	if namespace != "" {
 		what += " from " + namespace
 	}
-	return await.Until(ctx, interval, what, func(ctx context.Context) (string, error) {
+	return poll.For(ctx, interval, what, func(ctx context.Context) (string, error) {
 		list, err := api.List(ctx, selection)
 		// A run cannot have made Clusters where there is no such type, or where it may not list them.
 		if resource == clusterResource && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
 			return "", nil
 		}
 		if err != nil {
-			return await.Pending(err)
+			return kube.Obstacle(err)
 		}
 		var left []string
 		for _, object := range list.Items {
@@ -80,7 +78,7 @@ func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionRe
 			}
 			err := api.Delete(ctx, object.Name, *metav1.NewPreconditionDeleteOptions(string(object.UID)))
 			if err != nil && !apierrors.IsNotFound(err) {
-				return await.Pending(err)
+				return kube.Obstacle(err)
 			}
 		}
 		if len(left) == 0 {
@@ -90,20 +88,17 @@ func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionRe
 	})
 }
 
-// SaveEvents writes the events of a run's own pods. The rest of the cluster's
+// Events gives the events of a run's own pods. The rest of the cluster's
 // logs are the user's.
-func (r *Registry) SaveEvents(ctx context.Context, runID, path string) error {
+func (r *Registry) Events(ctx context.Context, runID string) ([]byte, error) {
 	events, err := r.client.CoreV1().Events(Home(runID)).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return fmt.Errorf("saving the run's events: %w", err)
+		return nil, fmt.Errorf("reading the run's events: %w", err)
 	}
 	slices.SortStableFunc(events.Items, func(a, b corev1.Event) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	var log bytes.Buffer
 	for _, event := range events.Items {
 		fmt.Fprintf(&log, "%s %s %s: %s\n", event.CreationTimestamp.UTC().Format("15:04:05"), event.InvolvedObject.Name, event.Reason, event.Message)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, redact.Bytes(log.Bytes()), 0o644)
+	return log.Bytes(), nil
 }

@@ -23,7 +23,8 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/provider/existing/await"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 const (
@@ -71,9 +72,9 @@ func (r *Registry) Begin(ctx context.Context, runID string) (stop func(), err er
 	if _, err := leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: heartbeatName}}, metav1.CreateOptions{}); err != nil {
 		return nil, fmt.Errorf("making the run's Lease: %w", err)
 	}
-	err = await.Until(ctx, r.config.Interval("default", "wait-start"), "the default ServiceAccount of "+home, func(ctx context.Context) (string, error) {
+	err = poll.For(ctx, r.config.Interval("default", "wait-start"), "the default ServiceAccount of "+home, func(ctx context.Context) (string, error) {
 		_, err := r.client.CoreV1().ServiceAccounts(home).Get(ctx, "default", metav1.GetOptions{})
-		return await.Pending(err)
+		return kube.Obstacle(err)
 	})
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 )
 
 const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -78,13 +79,9 @@ func load(cfg *config.Config) (kubeconfig *api.Config, source string, err error)
 }
 
 func inCluster(address string) *api.Config {
-	const name = "in-cluster"
-	kubeconfig := api.NewConfig()
-	kubeconfig.Clusters[name] = &api.Cluster{Server: "https://" + address, CertificateAuthority: serviceAccountDir + "/ca.crt"}
-	kubeconfig.AuthInfos[name] = &api.AuthInfo{TokenFile: serviceAccountDir + "/token"} // read again as the kubelet rotates it
-	kubeconfig.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name}
-	kubeconfig.CurrentContext = name
-	return kubeconfig
+	// The token is read again as the kubelet rotates it.
+	return new(kube.Kubeconfig("in-cluster",
+		api.Cluster{Server: "https://" + address, CertificateAuthority: serviceAccountDir + "/ca.crt"}, api.AuthInfo{TokenFile: serviceAccountDir + "/token"}))
 }
 
 // String gives the server and the context, and no credential.

@@ -3,7 +3,7 @@
 package docker
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 )
 
 // Run runs docker, and returns what it printed without the surrounding space.
@@ -21,18 +23,14 @@ func Run(ctx context.Context, args ...string) (string, error) {
 
 // Feed is Run with an input.
 func Feed(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, "docker", args...)
-	command.Stdin, command.Stdout, command.Stderr = stdin, &stdout, &stderr
-	command.WaitDelay = time.Second
-	if err := command.Run(); err != nil {
-		if ctx.Err() != nil {
-			err = ctx.Err()
-		}
+	command.Stdin, command.WaitDelay = stdin, time.Second
+	output, err := capture.Command(command)
+	if err != nil {
 		// Later arguments may hold a proxy's password.
-		return "", fmt.Errorf("docker %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return "", fmt.Errorf("docker %s: %w", args[0], cmp.Or(ctx.Err(), err))
 	}
-	return strings.TrimSpace(stdout.String()), nil
+	return output, nil
 }
 
 // List is Run for a command that prints one name or ID a line.
@@ -50,19 +48,12 @@ type Engine struct {
 
 // Info asks the engine about itself.
 func Info(ctx context.Context) (Engine, error) {
-	output, err := Run(ctx, "info", "--format", "{{json .}}")
-	if err != nil {
-		return Engine{}, err
-	}
-	var engine Engine
-	if err := json.Unmarshal([]byte(output), &engine); err != nil {
-		return Engine{}, fmt.Errorf("reading docker info: %w", err)
-	}
+	engine, err := describe[Engine](ctx, "info", "--format", "{{json .}}")
 	// Some clients exit with 0 when there is no engine.
 	if len(engine.ServerErrors) > 0 {
 		return Engine{}, errors.New(strings.Join(engine.ServerErrors, "; "))
 	}
-	return engine, nil
+	return engine, err
 }
 
 // Container is the part of "docker inspect" that the suite uses.
@@ -79,15 +70,18 @@ type Container struct {
 
 // Inspect describes a container.
 func Inspect(ctx context.Context, name string) (Container, error) {
-	output, err := Run(ctx, "inspect", "--type=container", "--format", "{{json .}}", name)
+	return describe[Container](ctx, "inspect", "--type=container", "--format", "{{json .}}", name)
+}
+
+func describe[T Engine | Container](ctx context.Context, args ...string) (described T, err error) {
+	output, err := Run(ctx, args...)
 	if err != nil {
-		return Container{}, err
+		return described, err
 	}
-	var container Container
-	if err := json.Unmarshal([]byte(output), &container); err != nil {
-		return Container{}, fmt.Errorf("reading docker inspect: %w", err)
+	if err := json.Unmarshal([]byte(output), &described); err != nil {
+		return described, fmt.Errorf("reading docker %s: %w", args[0], err)
 	}
-	return container, nil
+	return described, nil
 }
 
 // HasImage reports whether the engine surely has an image.

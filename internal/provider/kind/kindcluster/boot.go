@@ -2,7 +2,6 @@ package kindcluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // undoTimeout bounds the removal of something that was made half-way.
@@ -65,9 +65,7 @@ func (c *Cluster) boot(ctx context.Context, b blueprint, finish func(*machine) e
 	}
 	defer func() {
 		if err != nil {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-			defer cancel()
-			err = errors.Join(fmt.Errorf("booting %s: %w", b.hostname, err), removeContainers(ctx, id))
+			err = provision.Undo(ctx, undoTimeout, fmt.Errorf("booting %s: %w", b.hostname, err), func(ctx context.Context) error { return removeContainers(ctx, id) })
 		}
 	}()
 	if _, err := docker.Run(ctx, "start", id); err != nil {

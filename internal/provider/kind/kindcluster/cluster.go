@@ -105,7 +105,7 @@ func (c *Cluster) Running(ctx context.Context) bool {
 }
 
 // Access opens one of the cluster's machines by its host name.
-func (c *Cluster) Access(name string) (proxy.Machine, error) {
+func (c *Cluster) Access(_ context.Context, name string) (proxy.Machine, error) {
 	m, err := c.machine(name)
 	if err != nil {
 		return nil, err
@@ -157,8 +157,4 @@ exit "$3"`
 // container's ID.
 func (c *Cluster) InstanceIDCommand() []string {
 	return []string{"sh", "-c", instanceIDScript, "instance-id", kindClusterLabel, c.name, fmt.Sprint(proxy.ExitInstanceGone)}
-}
-
-func (c *Cluster) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(c.options.Progress, format+"\n", args...)
 }

@@ -28,7 +28,7 @@ func (c *Cluster) Create(ctx context.Context, owner string, settings Settings) (
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
-	c.say("Creating the kind cluster %s", c.name)
+	c.options.Say("Creating the kind cluster %s", c.name)
 	for _, step := range []struct {
 		doing string
 		do    func(context.Context) error

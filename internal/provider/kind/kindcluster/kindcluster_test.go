@@ -72,7 +72,7 @@ func TestExecBlamesACommandOnlyIfItRan(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			fakeDocker(t, "case $1 in ps) echo c-a;; exec) exit 1;; inspect) "+test.inspect+";; esac")
-			m, err := At("c", provision.Options{}).Access("a")
+			m, err := At("c", provision.Options{}).Access(t.Context(), "a")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -86,7 +86,7 @@ func TestExecBlamesACommandOnlyIfItRan(t *testing.T) {
 
 func TestExecFailsWhenItsInputBreaks(t *testing.T) {
 	fakeDocker(t, "case $1 in ps) echo c-a;; exec) cat;; esac")
-	m, err := At("c", provision.Options{}).Access("a")
+	m, err := At("c", provision.Options{}).Access(t.Context(), "a")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/images"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 )
 
@@ -97,13 +97,7 @@ func (c *Cluster) configureKubelet(ctx context.Context, m *machine, options kube
 }
 
 func (c *Cluster) bootstrapKubeconfig(ca []byte) ([]byte, error) {
-	const name = "bootstrap"
-	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Server(), CertificateAuthorityData: ca}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.Token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
+	return clientcmd.Write(kube.Kubeconfig("bootstrap", clientcmdapi.Cluster{Server: c.Server(), CertificateAuthorityData: ca}, clientcmdapi.AuthInfo{Token: c.Token}))
 }
 
 func (c *Cluster) awaitReady(ctx context.Context, m *machine) error {
@@ -111,21 +105,13 @@ func (c *Cluster) awaitReady(ctx context.Context, m *machine) error {
 	if err != nil {
 		return err
 	}
-	var last string
-	timeout := c.options.Config.Interval("default", "wait-node").Timeout
-	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, timeout, true, func(ctx context.Context) (bool, error) {
+	return poll.For(ctx, c.options.Config.Interval("default", "wait-node"), "the node "+m.name+" to be Ready", func(ctx context.Context) (string, error) {
 		node, err := client.CoreV1().Nodes().Get(ctx, m.name, metav1.GetOptions{})
-		if err == nil {
-			last = whyNotReady(node)
-		} else if ctx.Err() == nil {
-			last = err.Error()
+		if err != nil {
+			return poll.Obstacle(err)
 		}
-		return err == nil && last == "", nil
+		return whyNotReady(node), nil
 	})
-	if err != nil {
-		return fmt.Errorf("waiting for the node %s to be Ready: %w; last seen: %s", m.name, err, last)
-	}
-	return nil
 }
 
 // whyNotReady is empty for a Node that takes pods.

@@ -20,7 +20,7 @@ const (
 func (c *Cluster) SaveLogs(ctx context.Context) {
 	all, err := c.kind.ListNodes(c.name)
 	if err != nil {
-		c.say("Warning: the logs of the kind cluster were not saved: %v", withOutput(err))
+		c.options.Say("Warning: the logs of the kind cluster were not saved: %v", withOutput(err))
 	}
 	var group sync.WaitGroup
 	for _, node := range all {
@@ -47,7 +47,7 @@ func (c *Cluster) saveLogs(ctx context.Context, m *machine) {
 			content = fmt.Appendf(content, "\nThis log is incomplete: %v\n", problem)
 		}
 		if err := c.options.SaveLog(filepath.Join(dir, name), content); err != nil {
-			c.say("Warning: a log of %s was not saved: %v", m.name, err)
+			c.options.Say("Warning: a log of %s was not saved: %v", m.name, err)
 		}
 	}
 	console, err := docker.Run(ctx, "logs", "--tail", logLines, container.ID)

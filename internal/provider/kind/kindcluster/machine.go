@@ -1,12 +1,11 @@
 package kindcluster
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -17,8 +16,8 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/images"
+	"github.com/aftermath-e2e/aftermath/internal/capture"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
-	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
 const bootTimeout = 2 * time.Minute
@@ -44,41 +43,16 @@ func (m *machine) Exec(ctx context.Context, command proxy.Command) error {
 	// Through env, a missing program is reported on stderr. Docker would use stdout.
 	process := m.node.CommandContext(ctx, "env", append([]string{"--"}, command.Args...)...)
 	process.SetStdout(command.Stdout).SetStderr(command.Stderr)
-	inputErr := make(chan error, 1)
+	// Given anything but a file, Run would wait for the input to end.
+	input, finish, err := capture.Input(command.Stdin)
+	if err != nil {
+		return err
+	}
 	if command.Stdin != nil {
-		// Given anything but a file, Run would wait for the input to end.
-		reader, writer, err := os.Pipe()
-		if err != nil {
-			return err
-		}
-		defer func() { _ = reader.Close() }()
-		go func() {
-			_, _ = io.Copy(writer, failureNoting{command.Stdin, inputErr})
-			_ = writer.Close()
-		}()
-		process.SetStdin(reader)
+		process.SetStdin(input)
 	}
-	err := process.Run()
-	select {
-	case err := <-inputErr:
-		return fmt.Errorf("reading the input of %s: %w", command.Args[0], err)
-	default:
-		return m.explain(ctx, err)
-	}
-}
-
-// failureNoting tells an input that broke from one that ended.
-type failureNoting struct {
-	io.Reader
-	failure chan<- error
-}
-
-func (r failureNoting) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF {
-		r.failure <- err
-	}
-	return n, err
+	err = process.Run()
+	return cmp.Or(finish(), m.explain(ctx, err))
 }
 
 // explain tells a command's failure from docker's own, which has an exit code too.
@@ -105,11 +79,13 @@ func (m *machine) explain(ctx context.Context, err error) error {
 
 // output runs one of the provider's own commands.
 func (m *machine) output(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
-	var stdout, stderr bytes.Buffer
-	if err := m.Exec(ctx, proxy.Command{Args: args, Stdin: stdin, Stdout: &stdout, Stderr: &stderr}); err != nil {
-		return stdout.Bytes(), fmt.Errorf("%s on %s: %w: %s", strings.Join(args, " "), m.name, err, redact.Text(stderr.String()))
+	output, err := capture.Output(func(stdout, stderr io.Writer) error {
+		return m.Exec(ctx, proxy.Command{Args: args, Stdin: stdin, Stdout: stdout, Stderr: stderr})
+	})
+	if err != nil {
+		err = fmt.Errorf("%s on %s: %w", strings.Join(args, " "), m.name, err)
 	}
-	return stdout.Bytes(), nil
+	return []byte(output), err
 }
 
 func (m *machine) run(ctx context.Context, args ...string) error {

@@ -3,7 +3,6 @@ package kindcluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // claimedNode is a worker that was added for one spec.
@@ -31,9 +31,7 @@ func (c *Cluster) Claim(ctx context.Context, options proxy.ClaimOptions) (proxy.
 		return nil, err
 	}
 	if err := c.awaitReady(ctx, node.machine); err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
-		defer cancel()
-		return nil, errors.Join(err, node.Release(ctx))
+		return nil, provision.Undo(ctx, undoTimeout, err, node.Release)
 	}
 	return node, nil
 }

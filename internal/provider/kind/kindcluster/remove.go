@@ -1,6 +1,7 @@
 package kindcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +12,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/util/wait"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 )
 
@@ -28,19 +29,15 @@ func Owned(ctx context.Context, owner string) ([]string, error) {
 func (c *Cluster) Remove(ctx context.Context) error {
 	// The engine finishes what an interrupted command asked of it, so objects may
 	// still appear, or be in the middle of going. It is done when a look finds none.
-	var last error
-	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+	err := poll.For(ctx, poll.Interval{Timeout: 2 * time.Minute, Poll: 200 * time.Millisecond}, "its objects to go", func(ctx context.Context) (string, error) {
 		found, err := c.removeObjects(ctx)
-		if ctx.Err() == nil {
-			last = err
+		if !found {
+			return "", err
 		}
-		if err != nil && !found {
-			return false, err
-		}
-		return !found, nil
+		return poll.Obstacle(cmp.Or(err, errors.New("some were still there")))
 	})
 	if err != nil {
-		return fmt.Errorf("removing the kind cluster %s: %w; \"aftermath down\" tries again", c.name, errors.Join(last, err))
+		return fmt.Errorf("removing the kind cluster %s: %w; \"aftermath down\" tries again", c.name, err)
 	}
 	return os.RemoveAll(c.dir)
 }

@@ -5,15 +5,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/images"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 )
 
@@ -79,11 +78,11 @@ func (c *Cluster) ScratchImage(ctx context.Context) (string, error) {
 	}
 
 	name := fmt.Sprintf("%s:scratch-%.6x", c.imageRepository(), sha256.Sum256(hashes))
-	lock := flock.New(filepath.Join(c.dir, "scratch-image.lock"))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return "", fmt.Errorf("waiting for the image of scratch machines: %w", err)
+	unlock, err := filelock.Take(ctx, filepath.Join(c.dir, "scratch-image.lock"))
+	if err != nil {
+		return "", err
 	}
-	defer func() { _ = lock.Unlock() }()
+	defer unlock()
 	if docker.HasImage(ctx, name) {
 		return name, nil
 	}

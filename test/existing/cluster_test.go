@@ -30,8 +30,8 @@ const (
 	poll    = 250 * time.Millisecond
 )
 
-// site stands for a user's cluster. The runs under test get only its kubeconfig.
-type site struct {
+// userCluster stands for a user's cluster. The runs under test get only its kubeconfig.
+type userCluster struct {
 	proxy.Cluster
 	*WithT
 	t       *testing.T
@@ -40,20 +40,20 @@ type site struct {
 
 // plain is a cluster with one ordinary node, on which Kubernetes approves
 // kubelets' certificates.
-func plain(t *testing.T) *site {
+func plain(t *testing.T) *userCluster {
 	return start(t, config.ReaperNone, func(options provision.Options) provision.Provider { return embedded.NewSized(options, 1) })
 }
 
 // withoutApprover is the embedded provider's usual cluster, or the one that
 // "aftermath up" has kept.
-func withoutApprover(t *testing.T) *site { return start(t, config.ReaperReference, embedded.New) }
+func withoutApprover(t *testing.T) *userCluster { return start(t, config.ReaperReference, embedded.New) }
 
-func start(t *testing.T, reaper config.Reaper, newProvider func(provision.Options) provision.Provider) *site {
+func start(t *testing.T, reaper config.Reaper, newProvider func(provision.Options) provision.Provider) *userCluster {
 	if os.Getenv("AFTERMATH_CONTRACT") != "1" {
 		t.Skip("starts a cluster: set AFTERMATH_CONTRACT=1")
 	}
 	RegisterTestingT(t) // Cluster API's proxy asserts through the global Gomega
-	s := &site{WithT: NewWithT(t), t: t}
+	s := &userCluster{WithT: NewWithT(t), t: t}
 	s.SetDefaultEventuallyTimeout(timeout)
 	s.SetDefaultEventuallyPollingInterval(poll)
 	s.Expect(buildSuite()).To(Succeed())
@@ -61,7 +61,7 @@ func start(t *testing.T, reaper config.Reaper, newProvider func(provision.Option
 	store, err := programs.NewStore(programs.Options{Progress: os.Stderr})
 	s.Expect(err).NotTo(HaveOccurred())
 	s.options = provision.Options{
-		Config: config.Default(), Programs: store, RunID: "site-" + rand.String(5), RunDir: t.TempDir(), Artifacts: t.TempDir(), Progress: os.Stderr,
+		Config: config.Default(), Programs: store, RunID: "user-" + rand.String(5), RunDir: t.TempDir(), Artifacts: t.TempDir(), Progress: os.Stderr,
 	}
 	s.options.Config.Rotation.Reaper = reaper
 	if kept := os.Getenv("ARTIFACTS"); kept != "" {
@@ -79,8 +79,8 @@ func start(t *testing.T, reaper config.Reaper, newProvider func(provision.Option
 	return s
 }
 
-// settings is a config for the site that disturbs nothing.
-func (s *site) settings() *config.Config {
+// settings is a config for the cluster that disturbs nothing.
+func (s *userCluster) settings() *config.Config {
 	cfg := config.Default()
 	cfg.Provider = config.ProviderExisting
 	cfg.Existing.Kubeconfig, cfg.Existing.NodeSelector = s.GetKubeconfigPath(), hostnames(ordinaryNode)
@@ -95,7 +95,7 @@ func hostnames(names ...string) string {
 }
 
 // apply creates a manifest's objects, and deletes them when the test ends.
-func (s *site) apply(manifest []byte) {
+func (s *userCluster) apply(manifest []byte) {
 	s.t.Helper()
 	objects, err := utilyaml.ToUnstructured(manifest)
 	s.Expect(err).NotTo(HaveOccurred())
@@ -108,7 +108,7 @@ func (s *site) apply(manifest []byte) {
 	}
 }
 
-func (s *site) read(path string) []byte {
+func (s *userCluster) read(path string) []byte {
 	s.t.Helper()
 	content, err := os.ReadFile(path)
 	s.Expect(err).NotTo(HaveOccurred())

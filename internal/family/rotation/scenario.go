@@ -27,7 +27,7 @@ const (
 	lookupTimeout = time.Minute
 )
 
-// Options describes a site.
+// Options describes a scenario.
 type Options struct {
 	// Roles are the pods on the old machine.
 	Roles []history.Role
@@ -37,8 +37,8 @@ type Options struct {
 	BreakableLookup bool
 }
 
-// Site is a claimed node with pods on it, under observation.
-type Site struct {
+// Scenario is a claimed node with pods on it, under observation.
+type Scenario struct {
 	suite     *harness.Suite
 	t         *harness.Trial
 	client    kubernetes.Interface
@@ -57,9 +57,9 @@ type Site struct {
 	narrated map[string]bool
 }
 
-// Prepare makes a site that lasts until the trial ends.
-func Prepare(ctx context.Context, suite *harness.Suite, t *harness.Trial, options Options) (*Site, error) {
-	s := &Site{suite: suite, t: t, client: t.Framework.ClientSet, namespace: t.Framework.Namespace.Name, narrated: map[string]bool{}}
+// Prepare makes a scenario that lasts until the trial ends.
+func Prepare(ctx context.Context, suite *harness.Suite, t *harness.Trial, options Options) (*Scenario, error) {
+	s := &Scenario{suite: suite, t: t, client: t.Framework.ClientSet, namespace: t.Framework.Namespace.Name, narrated: map[string]bool{}}
 	name := "rotation-" + rand.String(6)
 	if err := s.startSubject(ctx, name, options); err != nil {
 		return nil, fmt.Errorf("starting the subject: %w", err)
@@ -89,7 +89,7 @@ func Prepare(ctx context.Context, suite *harness.Suite, t *harness.Trial, option
 	return s, s.takeBaseline(ctx)
 }
 
-func (s *Site) startSubject(ctx context.Context, name string, options Options) (err error) {
+func (s *Scenario) startSubject(ctx context.Context, name string, options Options) (err error) {
 	if s.t.Config.Rotation.Reaper == config.ReaperNone {
 		version, err := s.client.Discovery().ServerVersion()
 		if err == nil {
@@ -111,7 +111,7 @@ func (s *Site) startSubject(ctx context.Context, name string, options Options) (
 	return s.startReaper(ctx, name+"("+renamed+")?", lookup)
 }
 
-func (s *Site) claim(ctx context.Context, name string) (err error) {
+func (s *Scenario) claim(ctx context.Context, name string) (err error) {
 	s.t.Step("claiming a node")
 	s.t.Cleanup(s.clearUp)
 	if s.node, err = s.t.Cluster.Claim(ctx, proxy.ClaimOptions{Name: name, RequestsCertificate: true}); err != nil {
@@ -130,11 +130,11 @@ func (s *Site) claim(ctx context.Context, name string) (err error) {
 }
 
 // lookUp asks for the instance that has the old machine's name.
-func (s *Site) lookUp(ctx context.Context, providerID string) (string, error) {
+func (s *Scenario) lookUp(ctx context.Context, providerID string) (string, error) {
 	return reaper.Command{Args: s.t.Cluster.InstanceIDCommand(), Timeout: lookupTimeout}.Lookup(ctx, s.evidence.Name, providerID)
 }
 
-func (s *Site) startRecording(ctx context.Context) (err error) {
+func (s *Scenario) startRecording(ctx context.Context) (err error) {
 	recording, stop := context.WithCancel(ctx)
 	s.t.Always(func(context.Context) error {
 		stop()
@@ -146,7 +146,7 @@ func (s *Site) startRecording(ctx context.Context) (err error) {
 }
 
 // takeBaseline fixes what "old" means.
-func (s *Site) takeBaseline(ctx context.Context) error {
+func (s *Scenario) takeBaseline(ctx context.Context) error {
 	err := s.require(ctx, "wait-node", "the Node to be Ready and known to the subject", func(e history.Evidence) bool {
 		node, exists := e.After.LiveNode(e.Name)
 		return exists && node.Ready && (s.reaper == nil || node.RecordedID == e.Instance)
@@ -155,7 +155,7 @@ func (s *Site) takeBaseline(ctx context.Context) error {
 	return err
 }
 
-func (s *Site) deleteOldNode(ctx context.Context) error {
+func (s *Scenario) deleteOldNode(ctx context.Context) error {
 	old := s.evidence.OldNode()
 	return s.client.CoreV1().Nodes().Delete(ctx, old.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(old.UID))})
 }
