@@ -98,6 +98,13 @@ func (t tree) leftUnread(name string) bool {
 
 func fileDamage(before, after *Snapshot) []Item {
 	old, now := treeOf(before), treeOf(after)
+	// The files of a read-only mount are not listed, and are still there.
+	frozen := slices.DeleteFunc(remounted(before.Mounts, after.Mounts), func(m MountInfo) bool { return !m.ReadOnly })
+	isFrozen := func(name string) bool {
+		return slices.ContainsFunc(frozen, func(m MountInfo) bool {
+			return strings.HasPrefix(name+"/", strings.TrimSuffix(printable(m.Path), "/")+"/")
+		})
+	}
 	var damage []Item
 	for _, file := range before.Files {
 		if current := now.files[file.Path]; current != nil {
@@ -131,6 +138,7 @@ func fileDamage(before, after *Snapshot) []Item {
 			damage = append(damage, folder.Item().changed(changes...))
 		}
 	}
+	damage = slices.DeleteFunc(damage, func(item Item) bool { return item.Change == Removed && isFrozen(item.Path) })
 	slices.SortFunc(damage, func(a, b Item) int { return strings.Compare(a.Path, b.Path) })
 	return damage
 }

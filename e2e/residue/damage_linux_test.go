@@ -93,3 +93,11 @@ func TestDamageToOtherKinds(t *testing.T) {
 		`/run/b .*: changed \(now read-only\)`, `sleep .*: changed \(stopped\)`,
 	))
 }
+
+func TestFilesThatBecameReadOnlyWereNotRemoved(t *testing.T) {
+	m := newMachine(t)
+	m.run(`mkdir /run/volume; mount -t tmpfs volume /run/volume; touch /run/volume/data`)
+	before := m.look(residue.Options{})
+	m.run(`mount -o remount,ro /run/volume`)
+	m.Expect(residue.Damage(before, m.look(residue.Options{}))).To(lines(`/run/volume .*: changed \(now read-only\)`))
+}

@@ -13,7 +13,7 @@ import (
 
 // entries reads the wanted ones of the kinds that are entries.
 func (l *look) entries(ctx context.Context, wanted []Kind) ([]Entry, error) {
-	var found []Entry
+	var parts [][]Entry
 	add := func(kind Kind, what string, read func() ([]Entry, error)) error {
 		if err := ctx.Err(); err != nil || !slices.Contains(wanted, kind) {
 			return err
@@ -22,7 +22,7 @@ func (l *look) entries(ctx context.Context, wanted []Kind) ([]Entry, error) {
 		if err != nil {
 			return fmt.Errorf("%s: %w", what, err)
 		}
-		found = append(found, entries...)
+		parts = append(parts, entries)
 		return nil
 	}
 	err := l.inNamespaces(func() error {
@@ -37,6 +37,7 @@ func (l *look) entries(ctx context.Context, wanted []Kind) ([]Entry, error) {
 	if err := errors.Join(err, add(Loop, "loop devices", l.loops)); err != nil {
 		return nil, err
 	}
+	found := slices.Concat(parts...)
 	copies := make(map[entryKey]int, len(found))
 	for i := range found {
 		first := found[i].key()

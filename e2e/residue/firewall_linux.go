@@ -3,7 +3,6 @@ package residue
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,7 +29,7 @@ func firewall() ([]Entry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("legacy iptables: %w", err)
 	}
-	return slices.Concat(modern, legacy, sets), nil
+	return append(append(modern, legacy...), sets...), nil
 }
 
 // isLacking reports whether the kernel was built without what was asked for.

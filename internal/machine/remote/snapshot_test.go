@@ -20,6 +20,18 @@ func TestTheSuitesOwnDoingsAreNoResidue(t *testing.T) {
 	g.Expect(residue.Diff(before, after)).To(residue.BeClean())
 }
 
+func TestEveryKindSurvivesTheRoundTrip(t *testing.T) {
+	g, ctx, host := setUp(t)
+	options := residue.Options{Kinds: residue.AllKinds(), Contents: true}
+	before, err := host.Snapshot(ctx, options)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(host.Do(ctx, "sh", "-ec", "ip address add 192.0.2.7/32 dev lo; rm /usr/bin/yes")).Error().NotTo(HaveOccurred())
+	after, err := host.Snapshot(ctx, options)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(residue.Diff(before, after).Items()).To(ConsistOf(HaveField("Description", "192.0.2.7/32 on lo")))
+	g.Expect(residue.Damage(before, after)).To(ConsistOf(HaveField("Path", "/usr/bin/yes")))
+}
+
 func TestOddBytesSurviveTheRoundTrip(t *testing.T) {
 	g, ctx, host := setUp(t)
 	const name = "/tmp/a\n\xff<b>"
