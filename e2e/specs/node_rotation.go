@@ -43,8 +43,8 @@ func declareNodeRotation(s *harness.Suite) {
 		swap := rotation.SharedSwap(ctx, s, t)
 		skipIfRenamed(t, swap.Evidence)
 		t.JudgeItems("while the machine was replaced", history.BystandersUntouched(swap.Evidence))
-		if swap.Unwatched != "" {
-			t.Skip(swap.Unwatched)
+		if swap.WhyNotJudged != "" {
+			t.Skip(swap.WhyNotJudged)
 		}
 	})
 
@@ -142,7 +142,7 @@ func skipIfRenamed(t *harness.Trial, e history.Evidence) {
 // judgeRemoval gives no pass for work that the pod garbage collector may have done.
 func judgeRemoval(t *harness.Trial, lead string, rule history.Rule, e history.Evidence) {
 	t.JudgeItems(lead, rule(e))
-	if reason := e.Hidden(); reason != "" {
+	if reason := e.Inconclusive(); reason != "" {
 		t.Skip(reason)
 	}
 }

@@ -87,7 +87,7 @@ func (s *Scenario) RestartReaper(ctx context.Context) error {
 	if err := s.catchUp(ctx); err != nil {
 		return err
 	}
-	if s.evidence.PodsCleared() && s.evidence.Hidden() == "" {
+	if s.evidence.PodsCleared() && s.evidence.Inconclusive() == "" {
 		return errors.New("the pods were gone before the kill, so the next reaper has nothing to finish")
 	}
 	s.t.Step("starting the reaper again")

@@ -37,15 +37,15 @@ func (s *Scenario) refresh() (err error) {
 	if s.evidence.After, err = s.recorder.Record(s.evidence.Name, s.evidence.NewName); err != nil {
 		return err
 	}
-	s.narrate()
+	s.noteMilestones()
 	if s.reaper != nil {
 		return s.reaper.check()
 	}
 	return nil
 }
 
-// narrate puts the milestones after the baseline on the timeline.
-func (s *Scenario) narrate() {
+// noteMilestones puts the milestones after the baseline on the timeline.
+func (s *Scenario) noteMilestones() {
 	e := s.evidence
 	if len(e.Before.Nodes) == 0 {
 		return
@@ -62,8 +62,8 @@ func (s *Scenario) narrate() {
 		{replaced, "a new Node registered"},
 		{replaced && node.Ready, "the new Node is Ready"},
 	} {
-		if milestone.reached && !s.narrated[milestone.text] {
-			s.narrated[milestone.text] = true
+		if milestone.reached && !s.noted[milestone.text] {
+			s.noted[milestone.text] = true
 			s.t.Step("seen: %s", milestone.text)
 		}
 	}

@@ -54,12 +54,12 @@ type Scenario struct {
 
 	recorder *history.Recorder
 	evidence history.Evidence
-	narrated map[string]bool
+	noted    map[string]bool
 }
 
 // Prepare makes a scenario that lasts until the trial ends.
 func Prepare(ctx context.Context, suite *harness.Suite, t *harness.Trial, options Options) (*Scenario, error) {
-	s := &Scenario{suite: suite, t: t, client: t.Framework.ClientSet, namespace: t.Framework.Namespace.Name, narrated: map[string]bool{}}
+	s := &Scenario{suite: suite, t: t, client: t.Framework.ClientSet, namespace: t.Framework.Namespace.Name, noted: map[string]bool{}}
 	name := "rotation-" + rand.String(6)
 	if err := s.startSubject(ctx, name, options); err != nil {
 		return nil, fmt.Errorf("starting the subject: %w", err)

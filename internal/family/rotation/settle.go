@@ -77,9 +77,9 @@ func (s *Scenario) SettleRetirement(ctx context.Context) error {
 // Swap is the evidence of one plain replacement, which three requirements judge.
 type Swap struct {
 	history.Evidence
-	// Unwatched says why bystanders could not be judged, or is empty.
-	Unwatched string
-	ReaperLog string
+	// WhyNotJudged says why bystanders could not be judged, or is empty.
+	WhyNotJudged string
+	ReaperLog    string
 	// SubjectVersion is passed on because only the first trial meets the subject.
 	SubjectVersion string
 }
@@ -106,7 +106,7 @@ func (s *Scenario) swap(ctx context.Context) (Swap, error) {
 	swap := Swap{SubjectVersion: s.subjectVersion}
 	err := s.Replace(ctx)
 	if err == nil && s.evidence.NewName == s.evidence.Name {
-		swap.Unwatched, err = s.settleWithNewcomer(ctx)
+		swap.WhyNotJudged, err = s.settleWithNewcomer(ctx)
 	}
 	if s.reaper != nil {
 		swap.ReaperLog = string(s.reaper.log())
@@ -117,7 +117,7 @@ func (s *Scenario) swap(ctx context.Context) (Swap, error) {
 
 // settleWithNewcomer is Settle with a pod that comes as early as a pod can, when
 // a subject that is still at work could take it for an old one.
-func (s *Scenario) settleWithNewcomer(ctx context.Context) (unwatched string, err error) {
+func (s *Scenario) settleWithNewcomer(ctx context.Context) (whyNotJudged string, err error) {
 	arrived, err := s.awaitArrival(ctx)
 	if err != nil || !arrived {
 		return "the new machine was never let in, so no pod could run on it", err

@@ -61,12 +61,12 @@ func (h Host) ClusterAPI(ctx context.Context) (proxy.Management, error) {
 	if err != nil {
 		return nil, err
 	}
-	tenancy, err := m.takeTurn(ctx)
+	reservation, err := m.takeTurn(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reserving the cluster for this run's Cluster API controllers: %w", err)
 	}
-	if !tenancy.Serving {
-		if err := m.start(ctx, tenancy); err != nil {
+	if !reservation.Serving {
+		if err := m.start(ctx, reservation); err != nil {
 			return nil, fmt.Errorf("starting Cluster API: %w", err)
 		}
 	}
@@ -83,25 +83,25 @@ func (h Host) StopClusterAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tenancy, err := m.readTenancy(ctx)
-	if err != nil || tenancy.RunID != h.RunID {
+	reservation, err := m.readReservation(ctx)
+	if err != nil || reservation.RunID != h.RunID {
 		return err
 	}
 	var failures []error
-	for program, started := range tenancy.Processes {
+	for program, started := range reservation.Processes {
 		failures = append(failures, m.saveLog(ctx, program, started))
 	}
 	if h.SkipCleanup {
 		return errors.Join(failures...)
 	}
-	for _, started := range tenancy.Processes {
+	for _, started := range reservation.Processes {
 		failures = append(failures, m.kill(ctx, started))
 	}
 	failures = append(failures, m.host.Remove(ctx, secretsDir), m.uninstall(ctx))
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("stopping Cluster API: %w", err)
 	}
-	return m.endTenancy(ctx)
+	return m.endReservation(ctx)
 }
 
 func (h Host) connect(ctx context.Context) (*management, error) {
@@ -116,9 +116,9 @@ func (h Host) connect(ctx context.Context) (*management, error) {
 	return &management{ClusterProxy: h.Cluster, options: h, host: host}, nil
 }
 
-func (m *management) start(ctx context.Context, tenancy *tenancyRecord) error {
+func (m *management) start(ctx context.Context, reservation *reservationRecord) error {
 	// A run that died leaves its controllers, which may be other builds than ours.
-	for _, started := range tenancy.Processes {
+	for _, started := range reservation.Processes {
 		if err := m.kill(ctx, started); err != nil {
 			return err
 		}
@@ -142,34 +142,34 @@ func (m *management) start(ctx context.Context, tenancy *tenancyRecord) error {
 	}
 
 	for i, c := range controllers {
-		if err := m.launch(ctx, c, paths[i], tenancy); err != nil {
+		if err := m.launch(ctx, c, paths[i], reservation); err != nil {
 			return err
 		}
 	}
 	for _, c := range controllers {
-		if err := m.awaitServing(ctx, c, tenancy); err != nil {
+		if err := m.awaitServing(ctx, c, reservation); err != nil {
 			return err
 		}
 	}
-	tenancy.Serving = true
-	return m.writeTenancy(ctx, tenancy)
+	reservation.Serving = true
+	return m.writeReservation(ctx, reservation)
 }
 
 // KillControlPlaneController implements proxy.Management.
 func (m *management) KillControlPlaneController(ctx context.Context) error {
-	tenancy, err := m.readTenancy(ctx)
+	reservation, err := m.readReservation(ctx)
 	if err != nil {
 		return err
 	}
-	victim := tenancy.Processes[controlPlane.program]
+	victim := reservation.Processes[controlPlane.program]
 	if err := m.host.Adopt(victim.Started).Signal(ctx, remote.SIGKILL); err != nil {
 		return fmt.Errorf("killing %s: %w", controlPlane.program, err)
 	}
 	if err := errors.Join(m.kill(ctx, victim), m.saveLog(ctx, controlPlane.program, victim)); err != nil {
 		return err
 	}
-	if err := m.launch(ctx, controlPlane, victim.Path, tenancy); err != nil {
+	if err := m.launch(ctx, controlPlane, victim.Path, reservation); err != nil {
 		return err
 	}
-	return m.awaitServing(ctx, controlPlane, tenancy)
+	return m.awaitServing(ctx, controlPlane, reservation)
 }

@@ -83,7 +83,7 @@ func kubeconfigFor(config *rest.Config, server string) ([]byte, error) {
 }
 
 // launch starts a controller and records it, so that StopClusterAPI or a later run can end it.
-func (m *management) launch(ctx context.Context, c controller, path string, tenancy *tenancyRecord) error {
+func (m *management) launch(ctx context.Context, c controller, path string, reservation *reservationRecord) error {
 	started, err := m.host.Start(ctx, remote.Command{
 		Args: []string{
 			path,
@@ -101,14 +101,14 @@ func (m *management) launch(ctx context.Context, c controller, path string, tena
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", c.program, err)
 	}
-	tenancy.Processes[c.program] = process{Started: started.Started, Path: path}
-	return m.writeTenancy(context.WithoutCancel(ctx), tenancy)
+	reservation.Processes[c.program] = process{Started: started.Started, Path: path}
+	return m.writeReservation(context.WithoutCancel(ctx), reservation)
 }
 
-func (m *management) awaitServing(ctx context.Context, c controller, tenancy *tenancyRecord) error {
+func (m *management) awaitServing(ctx context.Context, c controller, reservation *reservationRecord) error {
 	waitCtx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	running := m.host.Adopt(tenancy.Processes[c.program].Started)
+	running := m.host.Adopt(reservation.Processes[c.program].Started)
 	if err := running.WaitLine(waitCtx, servingLine); err != nil {
 		const tail = 2000
 		output, _ := running.Output(ctx)

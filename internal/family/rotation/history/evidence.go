@@ -100,9 +100,9 @@ func (e Evidence) PodsCleared() bool {
 	return !slices.ContainsFunc(e.changes(true), func(c change) bool { return !c.now.Gone() })
 }
 
-// Hidden says why the old pods' absence proves nothing, or returns "". The
+// Inconclusive says why the old pods' absence proves nothing, or returns "". The
 // collector does not mark a pod that has already ended, so time counts too.
-func (e Evidence) Hidden() string {
+func (e Evidence) Inconclusive() string {
 	old := e.OldNode()
 	successor, returned := e.NewNode()
 	for _, c := range e.changes(true) {

@@ -141,7 +141,7 @@ func TestTheGarbageCollectorHidesTheAnswer(t *testing.T) {
 			w := newWorld()
 			w.removeOldNode()
 			test.happens(w)
-			NewWithT(t).Expect(w.evidence().Hidden() != "").To(Equal(test.hidden), name)
+			NewWithT(t).Expect(w.evidence().Inconclusive() != "").To(Equal(test.hidden), name)
 		})
 	}
 }

@@ -76,11 +76,11 @@ func (h *hub) addContainerd(m *machine, settings nodeconfig.Machine, further ...
 	if len(m.software.Archives) == 0 {
 		return nil
 	}
-	seed, err := h.seed(m.software)
+	store, err := h.imageStore(m.software)
 	if err != nil {
 		return err
 	}
-	return plant(seed, m.disk)
+	return linkImages(store, m.disk)
 }
 
 // boot starts the machine from its disk, with containerd if it has that.

@@ -26,17 +26,17 @@ type hub struct {
 	// ready is closed once the cluster runs pods.
 	ready chan struct{}
 
-	mutex    sync.Mutex
-	runs     map[string]*run
-	machines map[int]*machine
-	seeds    map[string]func() (string, error)
-	lastID   int
-	lastSlot int
+	mutex       sync.Mutex
+	runs        map[string]*run
+	machines    map[int]*machine
+	imageStores map[string]func() (string, error)
+	lastID      int
+	lastSlot    int
 }
 
 // Hub is the first process of a cluster's namespaces. It returns only on failure.
 func Hub(input io.Reader) error {
-	h := &hub{ready: make(chan struct{}), runs: map[string]*run{}, machines: map[int]*machine{}, seeds: map[string]func() (string, error){}}
+	h := &hub{ready: make(chan struct{}), runs: map[string]*run{}, machines: map[int]*machine{}, imageStores: map[string]func() (string, error){}}
 	if err := json.NewDecoder(input).Decode(&h.hubOrders); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (h *hub) serve(ctx context.Context, r request) (answer response, err error)
 	case verbKeep:
 		err = os.WriteFile(h.Dir.keptMarker(), []byte(r.Fingerprint), 0o644)
 	case verbPreload:
-		_, err = h.seed(r.Software)
+		_, err = h.imageStore(r.Software)
 	case verbInstanceID:
 		if found := h.findLive(r.Name); found != nil && found.node != nil {
 			answer.InstanceID = found.current().instanceID

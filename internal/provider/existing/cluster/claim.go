@@ -20,8 +20,8 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
-// lentNode is one of the user's disposable nodes.
-type lentNode struct {
+// claimedNode is one of the user's disposable nodes.
+type claimedNode struct {
 	cluster  *Cluster
 	platform proxy.Platform
 
@@ -43,7 +43,7 @@ func (c *Cluster) Claim(ctx context.Context, _ proxy.ClaimOptions) (proxy.Node, 
 	if err := c.Supports(ctx, proxy.OwnNode); err != nil {
 		return nil, err
 	}
-	var lent *lentNode
+	var claimed *claimedNode
 	err := poll.For(ctx, c.interval("wait-machines"), "a free disposable node", func(ctx context.Context) (string, error) {
 		nodes, err := c.disposableNodes(ctx)
 		if err != nil {
@@ -57,7 +57,7 @@ func (c *Cluster) Claim(ctx context.Context, _ proxy.ClaimOptions) (proxy.Node, 
 				return "", err
 			}
 			if obstacle == "" {
-				lent = &lentNode{cluster: c, name: node.Name, platform: platformOf(node)}
+				claimed = &claimedNode{cluster: c, name: node.Name, platform: platformOf(node)}
 				return "", nil
 			}
 			obstacles = append(obstacles, obstacle)
@@ -67,7 +67,7 @@ func (c *Cluster) Claim(ctx context.Context, _ proxy.ClaimOptions) (proxy.Node, 
 	if err != nil {
 		return nil, err
 	}
-	return lent, nil
+	return claimed, nil
 }
 
 func (c *Cluster) take(ctx context.Context, node *corev1.Node) (obstacle string, err error) {
@@ -83,15 +83,15 @@ func (c *Cluster) take(ctx context.Context, node *corev1.Node) (obstacle string,
 // ownNodeVariable names the node of the suite's own pod, when it runs in one.
 const ownNodeVariable = "AFTERMATH_OWN_NODE"
 
-func (n *lentNode) Name() string {
+func (n *claimedNode) Name() string {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	return n.name
 }
 
-func (n *lentNode) Platform() proxy.Platform { return n.platform }
+func (n *claimedNode) Platform() proxy.Platform { return n.platform }
 
-func (n *lentNode) Exec(ctx context.Context, command proxy.Command) error {
+func (n *claimedNode) Exec(ctx context.Context, command proxy.Command) error {
 	n.mutex.Lock()
 	probe, err := n.openProbe(ctx)
 	n.mutex.Unlock()
@@ -101,7 +101,7 @@ func (n *lentNode) Exec(ctx context.Context, command proxy.Command) error {
 	return probe.Exec(ctx, command)
 }
 
-func (n *lentNode) openProbe(ctx context.Context) (_ *podMachine, err error) {
+func (n *claimedNode) openProbe(ctx context.Context) (_ *podMachine, err error) {
 	switch {
 	case n.released:
 		return nil, fmt.Errorf("%s has been given back", n.name)
@@ -117,7 +117,7 @@ func (n *lentNode) openProbe(ctx context.Context) (_ *podMachine, err error) {
 	return n.probe, err
 }
 
-func (n *lentNode) closeProbe(ctx context.Context) error {
+func (n *claimedNode) closeProbe(ctx context.Context) error {
 	probe := n.probe
 	if n.probe = nil; probe == nil {
 		return nil
@@ -126,7 +126,7 @@ func (n *lentNode) closeProbe(ctx context.Context) error {
 }
 
 // Release gives the node back Ready, or says that it could not.
-func (n *lentNode) Release(ctx context.Context) error {
+func (n *claimedNode) Release(ctx context.Context) error {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if n.released {
@@ -146,7 +146,7 @@ func (n *lentNode) Release(ctx context.Context) error {
 }
 
 // awaitReady does not trust the Ready condition alone, which outlasts a machine.
-func (n *lentNode) awaitReady(ctx context.Context) error {
+func (n *claimedNode) awaitReady(ctx context.Context) error {
 	return poll.For(ctx, n.cluster.interval("wait-node"), n.name+" to be Ready", func(ctx context.Context) (string, error) {
 		if n.restarted != nil {
 			latest, err := n.heartbeat(ctx)
@@ -166,7 +166,7 @@ func (n *lentNode) awaitReady(ctx context.Context) error {
 	})
 }
 
-func (n *lentNode) heartbeat(ctx context.Context) (*time.Time, error) {
+func (n *claimedNode) heartbeat(ctx context.Context) (*time.Time, error) {
 	renewed, err := kube.LeaseRenewal(ctx, n.cluster.client, corev1.NamespaceNodeLease, n.name)
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ type outage struct {
 
 func seconds(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
 
-func (n *lentNode) StopKubelet(ctx context.Context) error {
+func (n *claimedNode) StopKubelet(ctx context.Context) error {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	probe, err := n.openProbe(ctx)
@@ -55,7 +55,7 @@ func (n *lentNode) StopKubelet(ctx context.Context) error {
 
 // StartKubelet waits for the outage to end. It fails if the kubelet was not down
 // for all the time that the caller took it to be.
-func (n *lentNode) StartKubelet(ctx context.Context) error {
+func (n *claimedNode) StartKubelet(ctx context.Context) error {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if n.outage != nil && time.Now().After(n.outage.earliestEnd) {
@@ -64,7 +64,7 @@ func (n *lentNode) StartKubelet(ctx context.Context) error {
 	return n.endOutage(ctx)
 }
 
-func (n *lentNode) endOutage(ctx context.Context) error {
+func (n *claimedNode) endOutage(ctx context.Context) error {
 	if n.outage == nil {
 		return nil
 	}

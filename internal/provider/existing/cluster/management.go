@@ -16,7 +16,7 @@ import (
 
 func (c *Cluster) checkClusterAPI() error {
 	if c.options.Config.Adoption.Template == "" {
-		return lack("set adoption.template to a cluster template of the kcp-adoption flavor")
+		return unavailable("set adoption.template to a cluster template of the kcp-adoption flavor")
 	}
 	const advice = "install Cluster API 1.11 or later, or set adoption.kubeconfig to a management cluster"
 	if err := c.checkServed(clusterv1.GroupVersion.String(), "Cluster", advice); err != nil {
@@ -38,7 +38,7 @@ func (c *Cluster) checkServed(groupVersion, kind, advice string) error {
 		return err
 	}
 	if err != nil || !slices.ContainsFunc(served.APIResources, func(resource metav1.APIResource) bool { return resource.Kind == kind }) {
-		return lack(fmt.Sprintf("the cluster does not serve %s in %s; %s", kind, groupVersion, advice))
+		return unavailable(fmt.Sprintf("the cluster does not serve %s in %s; %s", kind, groupVersion, advice))
 	}
 	return nil
 }

@@ -66,7 +66,7 @@ func (c *Cluster) access(ctx context.Context, nodeName string) (*podMachine, err
 func (c *Cluster) startPod(ctx context.Context, pod *corev1.Pod, node *corev1.Node, imageKey string) (*podMachine, error) {
 	pod, err := c.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 	if err != nil {
-		return nil, refusalAsLack(err)
+		return nil, refusalAsUnavailable(err)
 	}
 	machine := &podMachine{cluster: c, pod: pod, name: node.Name, platform: platformOf(node)}
 	err = poll.For(ctx, c.interval("wait-pod"), fmt.Sprintf("the pod %s to run on %s", pod.Name, node.Name), func(ctx context.Context) (string, error) {

@@ -20,7 +20,7 @@ import (
 // nameLine is how a replace command says that the new machine has another name.
 var nameLine = regexp.MustCompile(`(?m)^NODE_NAME=(.*)$`)
 
-func (n *lentNode) Reboot(ctx context.Context, options proxy.RebootOptions) error {
+func (n *claimedNode) Reboot(ctx context.Context, options proxy.RebootOptions) error {
 	if options.NewCertificate {
 		return &proxy.Unsupported{Capability: proxy.Reboot, Reason: "the suite does not take a kubelet's certificate away on an existing cluster"}
 	}
@@ -37,7 +37,7 @@ func (n *lentNode) Reboot(ctx context.Context, options proxy.RebootOptions) erro
 	return err
 }
 
-func (n *lentNode) Replace(ctx context.Context, options proxy.ReplaceOptions) error {
+func (n *claimedNode) Replace(ctx context.Context, options proxy.ReplaceOptions) error {
 	old, err := n.prepareRestart(ctx, proxy.Replace)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (n *lentNode) Replace(ctx context.Context, options proxy.ReplaceOptions) er
 }
 
 // prepareRestart takes the suite's own pod off the machine, and returns its Node.
-func (n *lentNode) prepareRestart(ctx context.Context, capability proxy.Capability) (*corev1.Node, error) {
+func (n *claimedNode) prepareRestart(ctx context.Context, capability proxy.Capability) (*corev1.Node, error) {
 	if err := n.cluster.Supports(ctx, capability); err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (c *Cluster) checkScratch(ctx context.Context, kubeadm bool) error {
 	for _, node := range nodes {
 		for program := range scratchPrograms(kubeadm) {
 			if err := c.options.Programs.Check(programs.Platform(platformOf(&node)), program); err != nil {
-				return lack(fmt.Sprintf("%v; or supply it in kubernetes.binaries", err))
+				return unavailable(fmt.Sprintf("%v; or supply it in kubernetes.binaries", err))
 			}
 		}
 	}
@@ -97,7 +97,7 @@ func (c *Cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 	}
 	machine.name, machine.wrapper = machine.pod.Name, scratchWrapper
 	scratch := scratchMachine{machine}
-	if err := machine.furnish(ctx, options); err != nil {
+	if err := machine.setUpScratch(ctx, options); err != nil {
 		return nil, provision.Undo(ctx, undoTimeout, asUnsupported(capability, err), scratch.Release)
 	}
 	return scratch, nil
@@ -125,7 +125,7 @@ func (c *Cluster) scratchHost(ctx context.Context) (host *corev1.Node, err error
 	return host, err
 }
 
-func (m *podMachine) furnish(ctx context.Context, options proxy.ScratchOptions) error {
+func (m *podMachine) setUpScratch(ctx context.Context, options proxy.ScratchOptions) error {
 	err := poll.For(ctx, m.cluster.interval("wait-start"), m.name+" to boot", func(ctx context.Context) (string, error) {
 		if obstacle, err := m.obstacleToRunning(ctx, scratchImageKey); obstacle != "" || err != nil {
 			return obstacle, err
@@ -184,7 +184,7 @@ func (m *podMachine) prepareKubeadm(ctx context.Context) error {
 		return err
 	}
 	if !sameMinor(imageRelease, kubeadm.Version) {
-		return lack(fmt.Sprintf("kubeadm is %s and the node image has Kubernetes %s; set %s to one of the same minor version",
+		return unavailable(fmt.Sprintf("kubeadm is %s and the node image has Kubernetes %s; set %s to one of the same minor version",
 			kubeadm.Version, imageRelease, scratchImageKey))
 	}
 	const prepare = `mkdir -p "${1%/*}"; cat >"$1"; [ ! -e "$2" ] || ctr --namespace k8s.io images import --local "$2"`

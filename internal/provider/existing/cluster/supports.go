@@ -14,14 +14,14 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
 )
 
-// lack is the reason for a missing capability.
-type lack string
+// unavailable is the reason for a missing capability.
+type unavailable string
 
-func (l lack) Error() string { return string(l) }
+func (l unavailable) Error() string { return string(l) }
 
-// asUnsupported pins a lack on a capability. Other errors stay as they are.
+// asUnsupported names the capability that is unavailable. Other errors stay as they are.
 func asUnsupported(capability proxy.Capability, err error) error {
-	if reason, ok := errors.AsType[lack](err); ok {
+	if reason, ok := errors.AsType[unavailable](err); ok {
 		return &proxy.Unsupported{Capability: capability, Reason: string(reason)}
 	}
 	return err
@@ -47,11 +47,11 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 		return c.checkCommand(ctx, c.settings.Reboot, "existing.reboot to a command that resets a node's machine")
 	case proxy.InstanceID:
 		if len(c.settings.InstanceID) == 0 {
-			return lack("set existing.instanceID to a command that prints the ID of a node's machine")
+			return unavailable("set existing.instanceID to a command that prints the ID of a node's machine")
 		}
 		return nil
 	case proxy.OwnApprover:
-		return lack("the suite never changes how an existing cluster approves certificates; install the node reaper yourself, and leave rotation.reaper at none")
+		return unavailable("the suite never changes how an existing cluster approves certificates; install the node reaper yourself, and leave rotation.reaper at none")
 	case proxy.ClusterAPI:
 		return c.checkClusterAPI()
 	case proxy.InMemoryMachines:
@@ -59,35 +59,35 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 	case proxy.ControllerRestart:
 		return kube.CheckControllerRestart(c.options.Config)
 	}
-	return lack("the existing provider does not know it")
+	return unavailable("the existing provider does not know it")
 }
 
 func (c *Cluster) checkCommand(ctx context.Context, command []string, advice string) error {
 	if len(command) == 0 {
-		return lack("set " + advice)
+		return unavailable("set " + advice)
 	}
 	return c.check(ctx, proxy.OwnNode)
 }
 
 func (c *Cluster) someDisposableNodes(ctx context.Context) ([]corev1.Node, error) {
 	if c.settings.DisposableNodes == "" {
-		return nil, lack("set existing.disposableNodes to a label selector for nodes that the suite may disturb")
+		return nil, unavailable("set existing.disposableNodes to a label selector for nodes that the suite may disturb")
 	}
 	nodes, err := c.disposableNodes(ctx)
 	if err == nil && len(nodes) == 0 {
-		return nil, lack(fmt.Sprintf("existing.disposableNodes %q selects no Linux node", c.settings.DisposableNodes))
+		return nil, unavailable(fmt.Sprintf("existing.disposableNodes %q selects no Linux node", c.settings.DisposableNodes))
 	}
 	return nodes, err
 }
 
 func (c *Cluster) checkAdmitted(ctx context.Context, pod *corev1.Pod) error {
 	_, err := c.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	return refusalAsLack(err)
+	return refusalAsUnavailable(err)
 }
 
-func refusalAsLack(err error) error {
+func refusalAsUnavailable(err error) error {
 	if !runs.IsRefusal(err) {
 		return err
 	}
-	return lack(fmt.Sprintf("the cluster refuses the suite's privileged pod; allow it in namespaces labelled %s: %v", proxy.RunLabel, err))
+	return unavailable(fmt.Sprintf("the cluster refuses the suite's privileged pod; allow it in namespaces labelled %s: %v", proxy.RunLabel, err))
 }

@@ -17,24 +17,24 @@ import (
 
 const (
 	containerdRoot = "/var/lib/containerd"
-	// seedMount is beneath toolDir, since nothing in it can be residue.
-	seedMount = toolDir + "/images"
+	// imageMount is beneath toolDir, since nothing in it can be residue.
+	imageMount = toolDir + "/images"
 )
 
-// seed returns the folder of a containerd that has imported and unpacked the
+// imageStore returns the folder of a containerd that has imported and unpacked the
 // software's images. That is done once for all the machines that share them.
-func (h *hub) seed(software Software) (string, error) {
+func (h *hub) imageStore(software Software) (string, error) {
 	key := strings.Join(append([]string{software.Programs["containerd"]}, software.Archives...), "\x00")
 	h.mutex.Lock()
-	if h.seeds[key] == nil {
-		h.seeds[key] = sync.OnceValues(func() (string, error) { return h.growSeed(software) })
+	if h.imageStores[key] == nil {
+		h.imageStores[key] = sync.OnceValues(func() (string, error) { return h.makeImageStore(software) })
 	}
-	grown := h.seeds[key]
+	made := h.imageStores[key]
 	h.mutex.Unlock()
-	return grown()
+	return made()
 }
 
-func (h *hub) growSeed(software Software) (string, error) {
+func (h *hub) makeImageStore(software Software) (string, error) {
 	m := &machine{software: Software{Programs: software.Programs, SandboxImage: software.SandboxImage}}
 	_, err := h.create(m, func() error {
 		if err := h.format(m, fmt.Sprintf("images-%d", m.id), &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}); err != nil {
@@ -78,28 +78,28 @@ func (h *hub) importImages(m *machine, archive string) error {
 	return nil
 }
 
-// plant gives a disk the seed's images. Only containerd's small databases are
+// linkImages gives a disk the store's images. Only containerd's small databases are
 // copied. Blobs and unpacked layers never change, so they are links into a
 // read-only mount, which containerd is free to delete.
-func plant(seed string, disk *sandbox.Disk) error {
-	if err := disk.Share(seedMount, seed); err != nil {
+func linkImages(store string, disk *sandbox.Disk) error {
+	if err := disk.Share(imageMount, store); err != nil {
 		return err
 	}
-	return fs.WalkDir(os.DirFS(seed), ".", func(name string, entry fs.DirEntry, err error) error {
+	return fs.WalkDir(os.DirFS(store), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		target := path.Join(containerdRoot, name)
 		switch parent := path.Base(path.Dir(name)); {
 		case parent == "snapshots" && entry.IsDir():
-			if err := disk.Link(target, path.Join(seedMount, name)); err != nil {
+			if err := disk.Link(target, path.Join(imageMount, name)); err != nil {
 				return err
 			}
 			return fs.SkipDir
 		case parent == "sha256":
-			return disk.Link(target, path.Join(seedMount, name))
+			return disk.Link(target, path.Join(imageMount, name))
 		case path.Ext(name) == ".db":
-			content, err := os.ReadFile(filepath.Join(seed, name))
+			content, err := os.ReadFile(filepath.Join(store, name))
 			if err != nil {
 				return err
 			}

@@ -16,10 +16,10 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
-// tenancyRecord says whose controllers run on the cluster. They have fixed ports
+// reservationRecord says whose controllers run on the cluster. They have fixed ports
 // and cluster-wide webhooks, so runs that share a kept cluster take turns. The
 // record is a ConfigMap, which goes when the cluster goes.
-type tenancyRecord struct {
+type reservationRecord struct {
 	RunID string
 	// Presence is a file on the suite's machine, on which each process that uses
 	// the controllers holds a shared lock. The kernel frees it when they die.
@@ -32,15 +32,15 @@ type tenancyRecord struct {
 }
 
 const (
-	tenancyName = "aftermath-cluster-api"
-	tenancyKey  = "tenancy"
+	reservationName = "aftermath-cluster-api"
+	reservationKey  = "tenancy"
 )
 
 // presences keeps this process's locks, by path, from the garbage collector.
 var presences sync.Map
 
 // takeTurn waits until no other live run uses the controllers.
-func (m *management) takeTurn(ctx context.Context) (*tenancyRecord, error) {
+func (m *management) takeTurn(ctx context.Context) (*reservationRecord, error) {
 	presence := filepath.Join(m.options.RunDir, "cluster-api-users.lock")
 	if _, held := presences.Load(presence); !held {
 		unlock, err := filelock.Share(ctx, presence)
@@ -50,60 +50,60 @@ func (m *management) takeTurn(ctx context.Context) (*tenancyRecord, error) {
 		presences.Store(presence, unlock)
 	}
 
-	var tenancy *tenancyRecord
+	var reservation *reservationRecord
 	err := poll.For(ctx, poll.Interval{Timeout: 24 * time.Hour, Poll: time.Second}, "its turn", func(ctx context.Context) (_ string, err error) {
-		if tenancy, err = m.readTenancy(ctx); err != nil || tenancy.RunID == m.options.RunID {
+		if reservation, err = m.readReservation(ctx); err != nil || reservation.RunID == m.options.RunID {
 			return "", err
 		}
-		if unused, err := filelock.Unused(tenancy.Presence); !unused {
-			return "run " + tenancy.RunID + " uses them", err
+		if unused, err := filelock.Unused(reservation.Presence); !unused {
+			return "run " + reservation.RunID + " uses them", err
 		}
-		tenancy.RunID, tenancy.Presence, tenancy.Serving = m.options.RunID, presence, false
-		err = m.writeTenancy(ctx, tenancy)
+		reservation.RunID, reservation.Presence, reservation.Serving = m.options.RunID, presence, false
+		err = m.writeReservation(ctx, reservation)
 		// Since it was read, another run has taken the record or its holder has ended it.
 		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
 			return poll.Obstacle(err)
 		}
 		return "", err
 	})
-	return tenancy, err
+	return reservation, err
 }
 
-func (m *management) readTenancy(ctx context.Context) (*tenancyRecord, error) {
-	tenancy := &tenancyRecord{Processes: map[programs.Program]process{}}
-	stored, err := m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, tenancyName, metav1.GetOptions{})
+func (m *management) readReservation(ctx context.Context) (*reservationRecord, error) {
+	reservation := &reservationRecord{Processes: map[programs.Program]process{}}
+	stored, err := m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, reservationName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return tenancy, nil
+		return reservation, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	tenancy.version = stored.ResourceVersion
-	return tenancy, json.Unmarshal([]byte(stored.Data[tenancyKey]), tenancy)
+	reservation.version = stored.ResourceVersion
+	return reservation, json.Unmarshal([]byte(stored.Data[reservationKey]), reservation)
 }
 
-// writeTenancy fails if another run has changed the record since it was read.
-func (m *management) writeTenancy(ctx context.Context, tenancy *tenancyRecord) error {
-	encoded, err := json.Marshal(tenancy)
+// writeReservation fails if another run has changed the record since it was read.
+func (m *management) writeReservation(ctx context.Context, reservation *reservationRecord) error {
+	encoded, err := json.Marshal(reservation)
 	if err != nil {
 		return err
 	}
 	stored := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: tenancyName, ResourceVersion: tenancy.version},
-		Data:       map[string]string{tenancyKey: string(encoded)},
+		ObjectMeta: metav1.ObjectMeta{Name: reservationName, ResourceVersion: reservation.version},
+		Data:       map[string]string{reservationKey: string(encoded)},
 	}
 	configMaps := m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	if tenancy.version == "" {
+	if reservation.version == "" {
 		stored, err = configMaps.Create(ctx, stored, metav1.CreateOptions{})
 	} else {
 		stored, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
 	}
 	if err == nil {
-		tenancy.version = stored.ResourceVersion
+		reservation.version = stored.ResourceVersion
 	}
 	return err
 }
 
-func (m *management) endTenancy(ctx context.Context) error {
-	return m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, tenancyName, metav1.DeleteOptions{})
+func (m *management) endReservation(ctx context.Context) error {
+	return m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, reservationName, metav1.DeleteOptions{})
 }
