@@ -43,6 +43,9 @@ type Baseline struct {
 func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 	err = r.onMachine(ctx, func(s *scenario) error {
 		b.Machine = s.machine.Name()
+		if err := s.prepare(ctx, true); err != nil {
+			return err
+		}
 		if r.version != nil {
 			output, err := s.machine.Do(ctx, r.version...)
 			if err != nil {

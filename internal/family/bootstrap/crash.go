@@ -57,6 +57,10 @@ func (r *Runner) crash(ctx context.Context, b Baseline, c *Crash) error {
 		}
 		err := r.onMachine(ctx, func(s *scenario) (err error) {
 			r.Trial.Step("crashing %s at %s on %s", r.Name, c.Point.Name(), s.machine.Name())
+			// What the command itself changes must be named as on the undisturbed machine.
+			if err := s.prepare(ctx, len(b.Changes) > 0); err != nil {
+				return err
+			}
 			request := s.watched()
 			request.Fault, c.Machine = &fault, s.machine.Name()
 			if c.Run, err = s.machine.Trace(ctx, request); err != nil || c.Run.Landing == nil {

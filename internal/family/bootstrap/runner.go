@@ -48,14 +48,11 @@ func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err
 	if s.machine, err = scratch.Install(ctx, r.Trial, machine, r.Store, subject); err != nil {
 		return err
 	}
-	if err := s.prepare(ctx); err != nil {
-		return err
-	}
 	return play(s)
 }
 
 // prepare needs bystanders and a first look only to judge the recover command.
-func (s *scenario) prepare(ctx context.Context) error {
+func (s *scenario) prepare(ctx context.Context, wholeImage bool) error {
 	if len(s.Recover) == 0 {
 		return s.machine.RunSetup(ctx)
 	}
@@ -65,7 +62,7 @@ func (s *scenario) prepare(ctx context.Context) error {
 	if err := s.machine.RunSetup(ctx); err != nil {
 		return err
 	}
-	return s.machine.TakeFirstLook(ctx)
+	return s.machine.TakeFirstLook(ctx, wholeImage)
 }
 
 // watched asks for a run of the bootstrap itself.

@@ -204,15 +204,16 @@ func TestAnErrorLineSurvivesAWriteToDevStderr(t *testing.T) {
 func TestDamageIsJudgedEvenIfTheRecoveryFails(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]string{
-		`echo I refuse; exit 1`:            "",
-		`: >/etc/changed`:                  "",
-		`rm /etc/changed`:                  "file /etc/changed ",
-		`rm $TENANT; exit 1`:               "file /var/table ",
-		`rm -r /mnt/bystander`:             "file /mnt/bystander/bystander.txt ",
-		`ip route flush type blackhole`:    "route blackhole 198.51.100.0/24",
-		`iptables --flush`:                 "firewall ",
-		`kill $(pidof bystander)`:          "process bystander ",
-		`chmod 600 /var/lib/bystander.txt`: "file /var/lib/bystander.txt ",
+		`echo I refuse; exit 1`:                   "",
+		`: >/etc/changed`:                         "",
+		`rm /etc/changed`:                         "file /etc/changed ",
+		`rm $TENANT; exit 1`:                      "file /var/table ",
+		`rm -r /mnt/bystander`:                    "file /mnt/bystander/bystander.txt ",
+		`ip route flush type blackhole`:           "route blackhole 198.51.100.0/24",
+		`echo >>/usr/share/common-licenses/GPL-2`: "file /usr/share/common-licenses/GPL-2 ",
+		`iptables --flush`:                        "firewall ",
+		`kill $(pidof bystander)`:                 "process bystander ",
+		`chmod 600 /var/lib/bystander.txt`:        "file /var/lib/bystander.txt ",
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()

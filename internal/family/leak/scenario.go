@@ -67,7 +67,7 @@ func (s *Scenario) begin(ctx context.Context, fault Fault, judged ...residue.Kin
 		return err
 	}
 	s.judged = judged
-	return s.TakeFirstLook(ctx)
+	return s.TakeFirstLook(ctx, s.Bystanders)
 }
 
 // Left looks for what is on the machine now and was not before the scenario.

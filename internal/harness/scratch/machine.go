@@ -92,14 +92,11 @@ func (m *Machine) RunSetup(ctx context.Context) error {
 	return err
 }
 
-// TakeFirstLook takes the snapshot that later ones are compared with.
-func (m *Machine) TakeFirstLook(ctx context.Context) (err error) {
-	m.Before, err = m.lookAtContents(ctx)
+// TakeFirstLook takes the snapshot that later ones are compared with. Knowing the
+// whole image takes a second, and lets Damage name a file at any depth of it.
+func (m *Machine) TakeFirstLook(ctx context.Context, wholeImage bool) (err error) {
+	m.Before, err = m.Snapshot(ctx, residue.Options{Kinds: residue.AllKinds(), Contents: true, WholeImage: wholeImage})
 	return err
-}
-
-func (m *Machine) lookAtContents(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
-	return m.Snapshot(ctx, residue.Options{Kinds: orAll(kinds), Contents: true})
 }
 
 func orAll(kinds []residue.Kind) []residue.Kind {
@@ -129,7 +126,7 @@ func (m *Machine) lookAgain(ctx context.Context, kinds ...residue.Kind) (*residu
 	if err == nil && slices.ContainsFunc(m.Blamed(residue.Diff(m.Before, now).Items(residue.File)), func(file residue.Item) bool {
 		return file.Change == residue.Changed
 	}) {
-		return m.lookAtContents(ctx, kinds...)
+		return m.Snapshot(ctx, residue.Options{Kinds: orAll(kinds), Contents: true})
 	}
 	return now, err
 }
