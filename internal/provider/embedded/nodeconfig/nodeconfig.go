@@ -7,8 +7,6 @@ import (
 	"embed"
 	"net/netip"
 	"text/template"
-
-	"golang.org/x/mod/semver"
 )
 
 // Where the files go on a machine.
@@ -37,11 +35,6 @@ type Machine struct {
 	ProviderID, Taint string
 	// KubernetesVersion is for kubeadm.
 	KubernetesVersion string
-}
-
-// OldKubeadm reports whether kubeadm is from before 1.31, and so does not read v1beta4.
-func (m Machine) OldKubeadm() bool {
-	return semver.IsValid(m.KubernetesVersion) && semver.Compare(semver.MajorMinor(m.KubernetesVersion), "v1.31") < 0
 }
 
 // Render returns the content of the file for one of the first four paths above.

@@ -37,12 +37,3 @@ func TestTheNetworkIsJSONWithThePodsSubnet(t *testing.T) {
 		t.Error(content)
 	}
 }
-
-func TestKubeadmGetsAFormatThatItReads(t *testing.T) {
-	for version, format := range map[string]string{"v1.29.4": "v1beta3", "v1.31.0-rc.1": "v1beta4", "v1.36.3": "v1beta4"} {
-		content := render(t, Machine{KubernetesVersion: version}, KubeadmPath)
-		if strings.Count(content, "kubeadm.k8s.io/"+format) != 2 || strings.Contains(content, "\ntimeouts:") != (format == "v1beta4") {
-			t.Errorf("for %s:\n%s", version, content)
-		}
-	}
-}
