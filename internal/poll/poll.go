@@ -57,18 +57,39 @@ func For(ctx context.Context, interval Interval, what string, look func(context.
 	return fmt.Errorf("waiting for %s (last seen: %s): %w", what, lastSeen, err)
 }
 
-// Until is the loop of For, for a caller that explains the outcome and bounds its
-// looks itself. The pause grows with the time waited, from the interval's own up to maxPause.
+// Until is For for a caller that explains the outcome and bounds its looks itself.
+// The pause grows with the time waited, from the interval's own up to maxPause.
 func Until(ctx context.Context, interval Interval, maxPause time.Duration, look func() (done bool, err error)) error {
+	return loop(ctx, interval, 0, maxPause, look)
+}
+
+// Settle looks until the answer has been yes for as long as hold. A no starts the
+// hold again. What stays dirty is looked at less often, to spare the other specs' CPU.
+func Settle(ctx context.Context, interval Interval, hold time.Duration, look func() (clean bool, err error)) error {
+	return loop(ctx, interval, hold, interval.Timeout, look)
+}
+
+// loop gives ErrTimeUp for a no from a look that began after the interval had run out.
+func loop(ctx context.Context, interval Interval, hold, maxPause time.Duration, look func() (bool, error)) error {
+	var yesSince time.Time
 	for started := time.Now(); ; {
-		waited := time.Since(started)
-		if done, err := look(); done || err != nil {
+		lookedAt := time.Now()
+		yes, err := look()
+		pause := interval.Poll
+		switch waited := time.Since(started); {
+		case err != nil:
 			return err
-		}
-		if waited >= interval.Timeout {
+		case !yes && lookedAt.Sub(started) >= interval.Timeout:
 			return ErrTimeUp
+		case !yes:
+			yesSince, pause = time.Time{}, min(max(pause, min(waited/10, maxPause)), interval.Timeout-waited)
+		case yesSince.IsZero():
+			yesSince = lookedAt
 		}
-		if err := Sleep(ctx, max(interval.Poll, min(waited/10, maxPause))); err != nil {
+		if yes && lookedAt.Sub(yesSince) >= hold {
+			return nil
+		}
+		if err := Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
