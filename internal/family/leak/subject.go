@@ -91,9 +91,10 @@ func (s Subject) Detaches() bool { return len(s.Stop) > 0 }
 func withHints(items []residue.Item) []residue.Item {
 	rule := residue.Rule{Kind: envtestPorts.Kind, Match: envtestPorts.Match.Regexp}
 	for i, item := range items {
-		if rule.Covers(item) {
+		if rule.Covers(item) && !item.Mode.IsDir() {
 			items[i].Remedy = fmt.Sprintf("this is by design, so add to the launcher: allow: [{kind: %s, match: '%s', reason: %q}]",
 				rule.Kind, rule.Match, envtestPorts.Reason)
+			break
 		}
 	}
 	return items
