@@ -28,9 +28,11 @@ type Request struct {
 	Keep []string
 	// WatchFiles records which files the command and its descendants change.
 	WatchFiles bool
-	Fault      *Fault
+	// Steps records the steps of the command and its descendants.
+	Steps bool
+	Fault *Fault
 
-	// Limit bounds the run, and ExitLimit what is left of it after SIGTERM. Then
+	// Limit bounds the run, and ExitLimit what is left of it after a fault. Then
 	// the process group is killed.
 	Limit, ExitLimit time.Duration
 	// Linger is how long to go on watching after the command has ended.
@@ -47,7 +49,11 @@ const (
 	// Kill is SIGKILL to the command's process group.
 	Kill FaultKind = "SIGKILL"
 	// Child is SIGKILL to one child, so that the command fails by itself.
+	// After a step, that is the process that made it.
 	Child FaultKind = "child-killed"
+	// Freeze stops every process on the machine but PID 1 and the probe, and ends
+	// the record, so that the caller can cut the power.
+	Freeze FaultKind = "freeze"
 )
 
 // Fault says how and when to crash a run.
@@ -59,6 +65,34 @@ type Fault struct {
 	At    Moment
 	// While, if set, puts the fault off until this helper runs.
 	While *Identity
+	// After, if set, is the step that the fault follows. Only Kind counts beside it.
+	After *StepMatch
+}
+
+// StepMatch finds a step of one run in another.
+type StepMatch struct {
+	Stage string `json:"stage,omitempty"`
+	Call  string `json:"call"`
+	// Path is a regular expression for the whole of the step's path.
+	Path string `json:"path"`
+	// Ordinal counts the steps that match, from 1.
+	Ordinal int `json:"ordinal"`
+}
+
+// Step is a call that changed something that outlives the caller.
+type Step struct {
+	Stage string `json:"stage,omitempty"`
+	// Call is create, write, truncate, mkdir, rename, link, remove, chmod, chown,
+	// mount, unmount, netlink, ipc, start, connect or signal.
+	Call string `json:"call"`
+	// Path is a file's absolute path, which for a rename or a link is the new one.
+	// Other calls have a program's name, an address or a kind of object here.
+	Path string `json:"path"`
+	// Ordinal counts the steps with this Stage, Call and Path, from 1.
+	Ordinal int           `json:"ordinal"`
+	At      time.Duration `json:"at"`
+	// Program is the name of the program that made the call.
+	Program string `json:"program"`
 }
 
 // Moment is a place in a stage: the start of a child, or else an output line.
@@ -76,12 +110,23 @@ type Record struct {
 	Overdue bool          `json:"overdue,omitempty"`
 	Took    time.Duration `json:"took"`
 	// Output is the start and the end of stdout and stderr together.
-	Output     string   `json:"output,omitempty"`
+	Output string `json:"output,omitempty"`
+	// ErrorLines are the distinct lines that match ErrorLine, without colour codes.
 	ErrorLines []string `json:"errorLines,omitempty"`
+	// ErrorLinesCut means that there were more than ErrorLines can hold.
+	ErrorLinesCut bool `json:"errorLinesCut,omitempty"`
+
+	// Steps are in order. Of many writes to one file only the first, one near the
+	// middle and the last are here, and very many steps are thinned evenly.
+	Steps []Step `json:"steps,omitempty"`
+	// StepCount includes the steps that were left out.
+	StepCount int `json:"stepCount,omitempty"`
+	// Temporary lists paths that the run made and later removed or renamed away.
+	Temporary []string `json:"temporary,omitempty"`
 
 	Stages    []Stage    `json:"stages,omitempty"`
 	Sightings []Sighting `json:"sightings,omitempty"`
-	// Landing is nil if the fault found no moment in its stage.
+	// Landing is nil if the fault found no moment in its stage, or its step never came.
 	Landing *Landing `json:"landing,omitempty"`
 
 	KeepBefore Digests  `json:"keepBefore,omitempty"`
