@@ -53,11 +53,14 @@ func (c checker) bootstraps(bootstraps []Bootstrap) {
 		c.name(key, cmp.Or(bootstrap.Name, bootstrap.Builtin), names)
 		c.variables(child(key, "env"), bootstrap.Env)
 		c.commands(key, &bootstrap.Files, bootstrap.commands())
+		if c.has(child(key, "maxPoints")) && bootstrap.MaxPoints < 1 {
+			c.reject(child(key, "maxPoints"), "it must be at least 1, or no crash would be tried")
+		}
 		if bootstrap.Builtin != "" {
-			c.builtinAlone(key, "files", "command", "stageLine", "recover", "ready", "errorLine", "keep", "helper", "allow", "kubeadm")
+			c.builtinAlone(key, "files", "command", "stageLine", "recover", "ready", "state", "errorLine", "keep", "helper", "allow", "kubeadm")
 			continue
 		}
-		c.require(key, "name", "command", "stageLine")
+		c.require(key, "name", "command")
 		c.allow(key, bootstrap.Allow)
 		if !bootstrap.StageLine.IsZero() && bootstrap.StageLine.NumSubexp() == 0 {
 			c.reject(child(key, "stageLine"), `the pattern needs a group for the stage's name, like ^stage (\S+)`)
@@ -105,7 +108,7 @@ func (l *Launcher) commands() []subjectCommand {
 }
 
 func (b *Bootstrap) commands() []subjectCommand {
-	return onlySet([]subjectCommand{{"setup", b.Setup}, {"command", b.Command}, {"recover", b.Recover}, {"ready", b.Ready}})
+	return onlySet([]subjectCommand{{"setup", b.Setup}, {"command", b.Command}, {"recover", b.Recover}, {"ready", b.Ready}, {"state", b.State}})
 }
 
 func onlySet(commands []subjectCommand) []subjectCommand {

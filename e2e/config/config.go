@@ -161,11 +161,14 @@ type Bootstrap struct {
 	// Command exits with 0 when it is done.
 	Command []string `json:"command,omitempty"`
 	// StageLine matches the output line that opens a stage. Its first group is the name.
+	// Without it there is one stage.
 	StageLine Pattern `json:"stageLine,omitzero"`
 	// Recover is the documented step between tries, if there is one.
 	Recover []string `json:"recover,omitempty"`
 	// Ready exits with 0 once the result works.
 	Ready []string `json:"ready,omitempty"`
+	// State prints what no snapshot can see. Its lines are compared too.
+	State []string `json:"state,omitempty"`
 	// ErrorLine matches output that a successful retry must not print.
 	ErrorLine Pattern `json:"errorLine,omitzero"`
 	// Keep lists files that a retry must not change once their stage has finished.
@@ -174,8 +177,12 @@ type Bootstrap struct {
 	Allow  []Allow  `json:"allow,omitempty"`
 	// Kubeadm asks for machines on which "kubeadm init" can run.
 	Kubeadm bool `json:"kubeadm,omitempty"`
-	// Points are the crashes to try outside the Slow sweep, each as STAGE/FAULT.
+	// Points are the crashes to try outside the Slow sweep, each as STAGE/FAULT or "STAGE/FAULT after STEP".
 	Points []string `json:"points,omitempty"`
+	// MaxPoints bounds the crashes outside the Slow sweep, if points names none. The default is 100.
+	MaxPoints int `json:"maxPoints,omitempty"`
+	// PowerCut asks for bootstrap.survives-power-cut.
+	PowerCut bool `json:"powerCut,omitempty"`
 }
 
 // Helper is a process that a bootstrap needs for a while only.

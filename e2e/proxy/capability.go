@@ -13,6 +13,8 @@ const (
 	Scratch Capability = "scratch"
 	// Kubeadm is making scratch machines on which kubeadm init can run.
 	Kubeadm Capability = "kubeadm"
+	// PowerCut is making scratch machines that are PowerCutters.
+	PowerCut Capability = "power-cut"
 	// OwnNode is claiming a node, and stopping its kubelet.
 	OwnNode Capability = "own-node"
 	// Replace is destroying a claimed node's machine and booting another.

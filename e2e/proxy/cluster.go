@@ -64,6 +64,9 @@ type ScratchOptions struct {
 	// PATH, a kubelet service under systemctl, the control-plane images, and a
 	// configuration that suits the machine at KubeadmConfigPath.
 	Kubeadm bool
+
+	// PowerCut asks for a PowerCutter, whose files are on a real file system. It needs PowerCut.
+	PowerCut bool
 }
 
 // KubeadmConfigPath is where a scratch machine keeps its kubeadm configuration.

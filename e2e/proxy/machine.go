@@ -25,6 +25,24 @@ type Machine interface {
 	Release(ctx context.Context) error
 }
 
+// PowerCutter is a scratch machine that can lose its power.
+type PowerCutter interface {
+	Machine
+
+	// Sync makes all that has been written so far outlast a cut.
+	Sync(ctx context.Context) error
+
+	// CutPower ends every process at once, drops what was not synced, and returns
+	// once the machine has booted again.
+	CutPower(ctx context.Context, options PowerCutOptions) error
+}
+
+// PowerCutOptions varies a power cut.
+type PowerCutOptions struct {
+	// KeepNames keeps the unsynced names of files, and drops only their data.
+	KeepNames bool
+}
+
 // ToolDir is where the suite puts its own programs and their files on a Linux
 // machine. What is beneath it is never residue.
 const ToolDir = "/opt/aftermath"

@@ -2,15 +2,17 @@ package specs
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"os"
+	"strings"
 	"sync"
+
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/bootstrap"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
 // bootstrapRetry asks whether a bootstrap that crashed can be run again.
@@ -22,6 +24,9 @@ func declareBootstrapRetry(s *harness.Suite) {
 
 		// Early, so that the other requirements find the evidence ready.
 		b.requirement(promise{id: "bootstrap.converges", priority: 20, crashed: b.Converges})
+		if b.PowerCut {
+			b.requirement(promise{id: "bootstrap.survives-power-cut", priority: 20, cutsPower: true, crashed: b.SurvivesPowerCut})
+		}
 
 		if b.Helper != nil {
 			b.requirement(promise{
@@ -49,6 +54,7 @@ func declareBootstrapRetry(s *harness.Suite) {
 type promise struct {
 	id          catalogue.ID
 	priority    int
+	cutsPower   bool
 	premise     func(bootstrap.Baseline) error
 	undisturbed func(bootstrap.Baseline) *bootstrap.Findings
 	crashed     func(bootstrap.Baseline, bootstrap.Crash) *bootstrap.Findings
@@ -65,6 +71,9 @@ func (b bootstrapper) requirement(p promise) {
 	c := harness.Case{
 		ID: p.id, Subject: b.Name, BuiltIn: b.Builtin != "", Needs: b.Needs(), Programs: b.OnMachine().Programs(), Priority: p.priority - 1,
 	}
+	if p.cutsPower {
+		c.Needs = append(c.Needs, proxy.PowerCut)
+	}
 	b.suite.Requirement(c, func(ctx context.Context, t *harness.Trial) { b.judge(ctx, t, p, false) })
 	if p.crashed != nil {
 		c.Name, c.Slow = "sweep", true
@@ -72,132 +81,80 @@ func (b bootstrapper) requirement(p promise) {
 	}
 }
 
-func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, sweep bool) {
-	only := os.Getenv(bootstrap.PointVariable)
+func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, all bool) {
+	only := os.Getenv(sweep.PointVariable)
+	if isPowerCut, _ := bootstrap.IsPowerCut(only); only != "" && isPowerCut != p.cutsPower {
+		t.Skip(otherPoint)
+	}
 	// A sweep's machines are too many to keep.
-	runner := b.runner(t, b.suite.SkipCleanup && (!sweep || only != ""))
-	baseline, err := harness.Shared(ctx, t, "bootstrap "+b.Name, func() (bootstrap.Baseline, error) { return runner.Learn(ctx) })
+	runner := b.runner(t, p, b.suite.SkipCleanup && (only != "" || !all && len(b.Points) > 0))
+	key := fmt.Sprintf("bootstrap %s power-cut=%t", b.Name, p.cutsPower)
+	baseline, err := harness.Shared(ctx, t, key, func() (bootstrap.Baseline, error) { return runner.Learn(ctx) })
 	t.SetSubjectVersion(baseline.Version)
 	t.Expect(b.Deviations(baseline.Version)...)
 	if err == nil && p.premise != nil {
 		err = p.premise(baseline)
 	}
 	if err != nil {
-		saveEvidence(t, baseline)
+		baseline.SaveEvidence(t)
 	}
 	t.Must(err, "running the bootstrap undisturbed")
 
-	judged := p.undisturbed != nil && (only == "" || only == bootstrap.Undisturbed)
-	if judged {
+	if p.undisturbed != nil && (only == "" || only == bootstrap.Undisturbed) {
 		t.Variant(ctx, bootstrap.Undisturbed, func(_ context.Context, t *harness.Trial) {
-			t.Rerun(bootstrap.PointVariable + "=" + bootstrap.Undisturbed)
-			saveEvidence(t, baseline)
-			b.rule(t, p.undisturbed(baseline))
+			t.Rerun(sweep.PointVariable + "=" + bootstrap.Undisturbed)
+			baseline.SaveEvidence(t)
+			p.undisturbed(baseline).Judge(t, b.Tolerated())
 		})
-	}
-	if p.crashed == nil && !judged {
-		t.Skip(bootstrap.PointVariable + " names a point that this requirement does not check")
+	} else if p.crashed == nil {
+		t.Skip(otherPoint)
 	}
 	if p.crashed == nil {
 		return
 	}
-	crashJudged := false
+
+	var outcomes []sweep.Outcome
 	if only != bootstrap.Undisturbed {
-		for _, crash := range b.crashes(ctx, t, runner, baseline, sweep, only) {
-			crashJudged = b.judgeCrash(ctx, t, p, baseline, crash) || crashJudged
-		}
+		points, total, err := runner.ChoosePoints(baseline, all, only)
+		t.Must(err, "choosing where to crash the bootstrap")
+		crashes, err := harness.Shared(ctx, t, fmt.Sprintf("%s points=%d", key, len(points)), func() (bootstrap.Crashes, error) {
+			return runner.Crash(ctx, baseline, points)
+		})
+		t.Must(err, "crashing the bootstrap")
+		t.Save("not-compared.txt", []byte(strings.Join(crashes.Masked, "\n")+"\n"))
+		outcomes = crashes.Outcomes(baseline, p.crashed)
+		sweep.Judge(ctx, t, outcomes, len(crashes.Tried), total, b.Tolerated())
 	}
 	// Neither one point nor the undisturbed run may stand for the requirement in the verdict.
 	if only != "" {
-		t.Variant(ctx, "other-points", func(_ context.Context, t *harness.Trial) { t.Skip(bootstrap.PointVariable + " is set") })
-	} else if !crashJudged {
+		t.Variant(ctx, "other-points", func(_ context.Context, t *harness.Trial) { t.Skip(sweep.PointVariable + " is set") })
+	} else if len(outcomes) == 0 {
 		t.Variant(ctx, "crashes", func(_ context.Context, t *harness.Trial) {
-			t.Skip("this requirement is checked only at points where the helper is running; add one to the bootstrap's points")
+			t.Skip("no crash that was tried checks this requirement; for the helper's, add a point at which it runs")
 		})
 	}
 }
 
-func (b bootstrapper) crashes(ctx context.Context, t *harness.Trial, runner *bootstrap.Runner, baseline bootstrap.Baseline, sweep bool, only string) []bootstrap.Crash {
-	var err error
-	key, points := "sweep", b.Sweep(baseline)
-	if only != "" {
-		key = "point"
-		points, err = bootstrap.Named(points, only)
-	} else if !sweep {
-		key = "crashes"
-		points, err = b.DefaultPoints(baseline)
-	}
-	t.Must(err, "choosing where to crash the bootstrap")
-	crashes, err := harness.Shared(ctx, t, "bootstrap "+b.Name+" "+key, func() ([]bootstrap.Crash, error) {
-		return runner.Crash(ctx, baseline, points), nil
-	})
-	t.Must(err, "crashing the bootstrap")
-	return crashes
-}
+const otherPoint = sweep.PointVariable + " names a point that this requirement does not check"
 
-func (b bootstrapper) judgeCrash(ctx context.Context, t *harness.Trial, p promise, baseline bootstrap.Baseline, crash bootstrap.Crash) (judged bool) {
-	var findings *bootstrap.Findings
-	if crash.Error == "" {
-		if findings = p.crashed(baseline, crash); findings == nil {
-			return false
-		}
-	}
-	point := crash.Point
-	t.Point(ctx, report.Point{Stage: point.Stage, Order: point.Order, Fault: string(point.Kind)}, point.Name(), func(_ context.Context, t *harness.Trial) {
-		t.Rerun(bootstrap.PointVariable + "=" + point.Name())
-		saveEvidence(t, crash)
-		if crash.Error != "" {
-			t.Must(errors.New(crash.Error), "crashing the bootstrap")
-		}
-		b.rule(t, findings)
-	})
-	return true
-}
-
-func (b bootstrapper) rule(t *harness.Trial, findings *bootstrap.Findings) {
-	t.Step("judging")
-	t.JudgeItems(findings.Lead, findings.Items, b.Tolerated()...)
-	if findings.SkipReason != "" {
-		t.Skip(findings.SkipReason)
-	}
-}
-
-type bootstrapScenario interface {
-	Log() string
-	Story() harness.Story
-}
-
-func saveEvidence(t *harness.Trial, scenario bootstrapScenario) {
-	t.Retell(scenario.Story())
-	t.Save("output.log", []byte(scenario.Log()))
-	t.SaveJSON("scenario.json", scenario)
-}
-
-func (b bootstrapper) runner(t *harness.Trial, keep bool) *bootstrap.Runner {
+func (b bootstrapper) runner(t *harness.Trial, p promise, keep bool) *bootstrap.Runner {
 	return &bootstrap.Runner{
-		Subject: b.Subject, Trial: t, Store: t.Programs, ReadData: b.suite.ReadData, Expected: t.Config.Deviations,
-		Scratch: func(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, error) {
+		Subject: b.Subject, Trial: t, Store: t.Programs, ReadData: b.suite.ReadData, Expected: t.Config.Deviations, CutsPower: p.cutsPower,
+		Scratch: func(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, func() error, error) {
 			machine, err := t.Cluster.Scratch(ctx, options)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			lent := &lentMachine{Machine: machine, keep: keep}
-			t.Cleanup(lent.Release)
-			return lent, nil
+			// It goes as soon as its scenario ends, or with the trial if that is interrupted.
+			var once sync.Once
+			release := func(ctx context.Context) (err error) {
+				if !keep && ctx.Err() == nil {
+					once.Do(func() { err = machine.Release(ctx) })
+				}
+				return err
+			}
+			t.Cleanup(release)
+			return machine, func() error { return release(ctx) }, nil
 		},
 	}
-}
-
-// lentMachine goes as soon as its scenario ends, or with the trial if that is interrupted.
-type lentMachine struct {
-	proxy.Machine
-	keep bool
-	once sync.Once
-}
-
-func (m *lentMachine) Release(ctx context.Context) (err error) {
-	if !m.keep && ctx.Err() == nil {
-		m.once.Do(func() { err = m.Machine.Release(ctx) })
-	}
-	return err
 }

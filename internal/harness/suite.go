@@ -5,6 +5,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"strings"
@@ -48,6 +49,8 @@ type Suite struct {
 	EditData func(path string, content []byte) ([]byte, error)
 	// RerunCommand, if set, words the command that repeats a spec.
 	RerunCommand func(Rerun) string
+	// Progress, if set, takes lines for the person who is waiting.
+	Progress io.Writer
 	// Started and Finished, if set, hear of each spec that this process runs.
 	Started  func(Case)
 	Finished func(Case, []report.Record)

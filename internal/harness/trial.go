@@ -97,6 +97,13 @@ func (t *Trial) Fault(format string, args ...any) {
 	t.announce(report.Fault, fmt.Sprintf(format, args...))
 }
 
+// Say tells the person who is waiting.
+func (t *Trial) Say(format string, args ...any) {
+	if t.suite.Progress != nil {
+		_, _ = fmt.Fprintln(t.suite.Progress, redact.Line(fmt.Sprintf(format, args...)))
+	}
+}
+
 func (t *Trial) announce(kind report.EventKind, text string) {
 	ginkgo.By(redact.Line(text))
 	t.note(kind, text, "")
@@ -155,7 +162,7 @@ func (t *Trial) Variant(ctx context.Context, name string, body func(ctx context.
 
 // Point is Variant for one cell of a crash sweep.
 func (t *Trial) Point(ctx context.Context, point report.Point, name string, body func(ctx context.Context, t *Trial)) {
-	point.Stage = redact.Line(point.Stage)
+	point.Stage, point.Step = redact.Line(point.Stage), redact.Line(point.Step)
 	t.runChild(ctx, &point, name, body)
 }
 

@@ -116,6 +116,13 @@ type Point struct {
 	// Order is the stage's place in the undisturbed run, from 0.
 	Order int    `json:"order"`
 	Fault string `json:"fault"`
+	// Step is what the subject had just done. It is empty for the stage's own point.
+	Step string `json:"step,omitempty"`
+	// Tried and Total say how many of the subject's points the run tried.
+	Tried int `json:"tried,omitempty"`
+	Total int `json:"total,omitempty"`
+	// Failure is the same for the points that fail alike.
+	Failure string `json:"failure,omitempty"`
 }
 
 // Finding is one piece of residue in a result.

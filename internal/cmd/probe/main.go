@@ -30,11 +30,12 @@ var subcommands = map[string]func(args []string) error{
 	"output": serve(output),
 	"lines":  serve(lines),
 
-	"read":   serve(readFile),
-	"write":  serve(writeFile),
-	"remove": serve(remove),
-	"unpack": unpack,
-	"hold":   hold,
+	"contents": serve(probe.Contents),
+	"read":     serve(readFile),
+	"write":    serve(writeFile),
+	"remove":   serve(remove),
+	"unpack":   unpack,
+	"hold":     hold,
 
 	"drop-default-routes": serve(dropDefaultRoutes),
 	"plant-bystanders":    serve(probe.PlantBystanders),

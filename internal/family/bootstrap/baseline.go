@@ -8,18 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
-	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
-// fewestLooks keeps a slow way into the machine from thinning the census out.
-const fewestLooks = 8
-
-// Baseline is an undisturbed run, then a second run, then the recovery.
+// Baseline is an undisturbed run, then a second run, then the recovery; and
+// another undisturbed run on a second machine.
 type Baseline struct {
 	Machine string
 	// Version is empty for a subject that does not tell.
@@ -29,7 +30,10 @@ type Baseline struct {
 	// Helper is nil if there is none, or it was not seen.
 	Helper     *trace.Identity
 	HelperLeft []residue.Item
-	Census     []Tally
+	// OtherSteps are those of the run on the second machine.
+	OtherSteps []trace.Step
+	// Ends are the undisturbed runs' end states.
+	Ends []sweep.Run `json:",omitempty"`
 	// Changes are the command's job, and so no damage.
 	Changes scratch.Changes
 
@@ -54,26 +58,36 @@ func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 			b.Version = strings.TrimSpace(string(output))
 		}
 		r.Trial.Step("running %s undisturbed on %s", r.Name, b.Machine)
-		looks, err := s.runUndisturbed(ctx, &b)
+		running, err := s.runUndisturbed(ctx, &b)
 		if err != nil {
 			return err
 		}
-		r.Trial.Step("running %s again after its success", r.Name)
-		if err := s.rerun(ctx, &b, looks); err != nil {
+
+		// It starts only now, so that a time in whole seconds differs between the two.
+		var other trace.Record
+		var otherEnd sweep.Run
+		var beside errgroup.Group
+		first := b
+		beside.Go(func() (err error) {
+			other, otherEnd, err = r.runAgain(ctx, first)
 			return err
+		})
+		if !r.CutsPower {
+			r.Trial.Step("running %s again after its success", r.Name)
+			if err = s.rerun(ctx, &b, running); err == nil {
+				b.Recovery, err = s.recover(ctx, b)
+			}
 		}
-		b.Recovery, err = s.recover(ctx, b)
+		err = errors.Join(err, beside.Wait())
+		b.OtherSteps, b.Ends = other.Steps, append(b.Ends, otherEnd)
 		return err
 	})
 	return b, err
 }
 
-// runUndisturbed returns the looks that the census was taken from.
-func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (looks []*residue.Snapshot, err error) {
-	if b.Run, err = s.machine.Trace(ctx, s.watched()); err != nil {
-		return nil, err
-	}
-	if err := s.teaches(b.Run); err != nil {
+// runUndisturbed returns the snapshots of what ran at its end.
+func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (running []*residue.Snapshot, err error) {
+	if b.Run, err = s.runToSuccess(ctx); err != nil {
 		return nil, err
 	}
 	if s.Helper != nil {
@@ -82,29 +96,29 @@ func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (looks []*re
 	if b.HelperLeft, err = s.helperLeft(ctx, b.Helper, b.Run); err != nil {
 		return nil, err
 	}
-	if unready, err := s.unready(ctx); err != nil {
-		return nil, err
-	} else if len(unready) > 0 {
-		return nil, errors.New(unready[0].Description)
-	}
-
-	for len(looks) < fewestLooks && err == nil {
-		err = poll.IgnoreTimeUp(poll.Settle(ctx, s.Trial.Interval("watch-quiet"), 0, func() (bool, error) {
-			look, err := s.machine.Look(ctx, censusKinds...)
-			looks = append(looks, look)
-			return false, err
-		}))
-	}
-	if err != nil {
-		return nil, err
-	}
-	// Daemons get the first half of the time to finish starting.
-	looks = looks[len(looks)/2:]
-	b.Census = takeCensus(looks, b.Machine)
-	if len(s.Recover) > 0 {
+	end, running, err := s.watchEnd(ctx, b.Run)
+	if b.Ends = []sweep.Run{end}; err == nil {
 		b.Changes, err = s.machine.Changes(ctx)
 	}
-	return looks, err
+	return running, err
+}
+
+// runToSuccess runs the subject undisturbed, learns its steps, and waits for ready.
+func (s *scenario) runToSuccess(ctx context.Context) (trace.Record, error) {
+	request := s.watched()
+	request.Steps = true
+	run, err := s.machine.Trace(ctx, request)
+	if err == nil {
+		err = s.teaches(run)
+	}
+	if err != nil {
+		return run, err
+	}
+	unready, err := s.unready(ctx)
+	if len(unready) > 0 {
+		err = errors.New(unready[0].Description)
+	}
+	return run, err
 }
 
 // teaches is an error if an undisturbed run gives nothing to go by.
@@ -112,7 +126,7 @@ func (s Subject) teaches(run trace.Record) error {
 	if failure := failureOf("it", run); len(failure) > 0 {
 		return errors.New(failure[0].Description)
 	}
-	if len(run.Stages) == 0 {
+	if len(run.Stages) == 0 && !s.StageLine.IsZero() {
 		return fmt.Errorf("no line of its output matches stageLine, %s%s", s.StageLine, remote.Quote([]byte(run.Output)))
 	}
 	if last := len(run.Stages) - 1; last > 0 && !slices.ContainsFunc(run.Stages[:last], func(stage trace.Stage) bool { return !stage.Instant }) {
@@ -135,12 +149,12 @@ func (s Subject) missingKept(run trace.Record) []string {
 }
 
 func (s *scenario) rerun(ctx context.Context, b *Baseline, looks []*residue.Snapshot) error {
-	kinds := append([]residue.Kind{residue.Mount, residue.Link}, censusKinds...)
+	kinds := append([]residue.Kind{residue.Mount, residue.Link}, scratch.RunningKinds...)
 	before, err := s.machine.Look(ctx, kinds...)
 	if err != nil {
 		return err
 	}
-	daemons := lasting(append(looks, before))
+	daemons, expected := lasting(append(looks, before)), sweep.Learn(b.Ends...)
 
 	request := s.again()
 	request.WatchFiles = true
@@ -154,11 +168,12 @@ func (s *scenario) rerun(ctx context.Context, b *Baseline, looks []*residue.Snap
 		return err
 	}
 	b.Disturbed, err = s.machine.Settle(ctx, s.machine.Hold(), s.machine.Finding(kinds, func(after *residue.Snapshot) []residue.Item {
+		departures, _ := expected.Differences(s.machine.Running(after))
 		return slices.Concat(
 			suffixed(residue.Diff(after, daemons).Items(), ": ended"),
 			suffixed(residue.Diff(after, before).Items(residue.Mount, residue.Link), ": removed"),
 			suffixed(residue.Diff(before, after).Items(residue.Mount, residue.Link), ": added"),
-			departures(b.Census, after, b.Machine),
+			departures,
 		)
 	}))
 	b.Disturbed = append(unready, b.Disturbed...)

@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"sync"
+	"slices"
+	"time"
+
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
-// mostMachines bounds the memory that one subject's crashes take at a time.
-const mostMachines = 6
+// The machines that one subject's crashes may have at a time. Most of them only wait.
+const (
+	mostMachines        = 16
+	mostKubeadmMachines = 4
+)
 
 // Crash is a run with a fault, then the recovery, then the retry.
 type Crash struct {
@@ -26,54 +31,105 @@ type Crash struct {
 	HelperLeft []residue.Item
 	Recovery   *Recovery
 	Retry      trace.Record
-	// Unready and Departures are how the end differs from the undisturbed run's.
+	// Unready and Departures are how the end differs from the undisturbed runs'.
 	Unready, Departures []residue.Item
+	// Stranded are temporary files that the crash left.
+	Stranded []residue.Item
+
+	end sweep.State
 }
 
-// Crash tries the points, a few at a time.
-func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) []Crash {
-	crashes := make([]Crash, len(points))
-	// A scenario spends about half of its time waiting.
-	slots := make(chan struct{}, min(2*runtime.GOMAXPROCS(0), mostMachines))
-	var running sync.WaitGroup
-	for i, point := range points {
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
-			crashes[i].Point = point
-			if err := r.crash(ctx, b, &crashes[i]); err != nil {
-				crashes[i].Error = err.Error()
-			}
-		})
+// Crashes are the points that were tried, and what was not compared at their ends.
+type Crashes struct {
+	Tried  []Crash
+	Masked []string
+}
+
+// Crash tries the points, a few at a time. It leaves out one whose step did not come again.
+func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes, error) {
+	machines, expected := mostMachines, sweep.Learn(b.Ends...)
+	if r.Kubeadm {
+		machines = mostKubeadmMachines
 	}
-	running.Wait()
-	return crashes
+	r.Trial.Say("%s: trying %d crash points, which takes about %s", r.Name, len(points), r.estimate(b, len(points)))
+	crashes := sweep.Try(points, machines, func(point Point, idle func()) Crash {
+		c := Crash{Point: point}
+		if err := r.crash(ctx, b, expected, &c, idle); err != nil {
+			c.Error = err.Error()
+		}
+		return c
+	})
+	crashes = slices.DeleteFunc(crashes, func(c Crash) bool { return c.Error == "" && c.Run.Landing == nil })
+
+	compare := func() (blamed bool) {
+		for i := range crashes {
+			c := &crashes[i]
+			c.Departures, c.Stranded = expected.Differences(c.end)
+			blamed = blamed || len(residue.Untolerated(c.Departures, r.Tolerated())) > 0
+		}
+		return blamed
+	}
+	// Two runs can agree by chance, or on the time of day.
+	if compare() {
+		r.Trial.Step("running %s undisturbed once more, before blaming it", r.Name)
+		_, end, err := r.runAgain(ctx, b)
+		if err != nil {
+			return Crashes{}, err
+		}
+		expected = sweep.Learn(append(slices.Clone(b.Ends), end)...)
+		compare()
+	}
+	masked := expected.Masked()
+	for _, rule := range mayDiffer {
+		masked = append(masked, fmt.Sprintf("%s %s: %s", rule.Kind, rule.Match, rule.Reason))
+	}
+	return Crashes{Tried: crashes, Masked: masked}, nil
 }
 
-func (r *Runner) crash(ctx context.Context, b Baseline, c *Crash) error {
+// estimate counts a run and a half for each point, and a second for its machine.
+func (r *Runner) estimate(b Baseline, points int) time.Duration {
+	work := time.Duration(points) * (b.Run.Took*3/2 + time.Second)
+	return (work/time.Duration(min(points, sweep.Busy()/2)) + r.Trial.Interval("watch-quiet").Timeout).Round(time.Second)
+}
+
+func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectation, c *Crash, idle func()) error {
 	for _, fault := range c.Point.Tries {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		err := r.onMachine(ctx, func(s *scenario) (err error) {
-			r.Trial.Step("crashing %s at %s on %s", r.Name, c.Point.Name(), s.machine.Name())
+			c.Machine = s.machine.Name()
+			r.Trial.Step("crashing %s at %s on %s", r.Name, c.Point.Name(), c.Machine)
 			// What the command itself changes must be named as on the undisturbed machine.
 			if err := s.prepare(ctx, len(b.Changes) > 0); err != nil {
 				return err
 			}
 			request := s.watched()
-			request.Fault, c.Machine = &fault, s.machine.Name()
-			if c.Run, err = s.machine.Trace(ctx, request); err != nil || c.Run.Landing == nil {
+			request.Fault = &fault
+			if r.CutsPower {
+				c.Run, err = s.cutPower(ctx, c.Point, request)
+			} else {
+				c.Run, err = s.machine.Trace(ctx, request)
+			}
+			if err != nil || c.Run.Landing == nil {
 				return err
 			}
-			return s.retry(ctx, b, c)
+			if err := s.retry(ctx, b, c); err != nil {
+				return err
+			}
+			idle()
+			c.end, err = s.reachEnd(ctx, expected)
+			return err
 		})
 		if err != nil || c.Run.Landing != nil {
 			return err
 		}
-		if !reached(c.Run, c.Point) {
+		if fault.After != nil && !c.Run.Succeeded() || fault.After == nil && !reached(c.Run, c.Point) {
 			return fmt.Errorf("before the fault was due, the run ended with %s%s", c.Run.Exit, remote.Quote([]byte(c.Run.Output)))
 		}
+	}
+	if c.Point.Step != "" {
+		return nil
 	}
 	return errors.New("in every try, the stage had ended before the fault could land")
 }
@@ -90,7 +146,7 @@ func reached(run trace.Record, point Point) bool {
 
 func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) {
 	// Nothing can tidy up after SIGKILL: that helper is the retry's to deal with.
-	if c.Point.Kind != trace.Kill {
+	if c.Point.Kind == trace.Term || c.Point.Kind == trace.Child {
 		if c.HelperLeft, err = s.helperLeft(ctx, b.Helper, c.Run); err != nil {
 			return err
 		}
@@ -106,8 +162,5 @@ func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) 
 		return err
 	}
 	s.hurryAfter(c.Unready)
-	c.Departures, err = s.machine.Settle(ctx, s.machine.Hold(), s.machine.Finding(censusKinds, func(snapshot *residue.Snapshot) []residue.Item {
-		return departures(b.Census, snapshot, s.machine.Name())
-	}))
-	return err
+	return nil
 }

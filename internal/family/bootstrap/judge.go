@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 
@@ -18,13 +21,7 @@ import (
 )
 
 // Findings is what one scenario shows against a subject under one requirement.
-// It is nil if the scenario says nothing about the requirement.
-type Findings struct {
-	Lead  string
-	Items []residue.Item
-	// SkipReason says why having no items is no pass.
-	SkipReason string
-}
+type Findings = sweep.Findings
 
 // Converges judges bootstrap.converges.
 func (s Subject) Converges(b Baseline, c Crash) *Findings {
@@ -34,11 +31,24 @@ func (s Subject) Converges(b Baseline, c Crash) *Findings {
 			changed = append(changed, changeItem(trace.Change{Path: kept, What: "kept, but never made"}))
 		}
 	}
-	return &Findings{Lead: c.story() + ", the retry did not converge", Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed)}
+	findings := &Findings{
+		Lead:  c.story() + ", the retry did not converge",
+		Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed, c.Stranded),
+	}
+	for _, file := range c.Stranded {
+		findings.Tolerate = append(findings.Tolerate, residue.Rule{
+			Kind: residue.File, Match: regexp.MustCompile("^" + regexp.QuoteMeta(file.Description) + "$"),
+			Reason: "the undisturbed run makes and removes it, and the crash came in between",
+		})
+	}
+	return findings
 }
 
 // isFinal reports whether the crashed run had finished the stage that last writes a kept file.
 func isFinal(file string, b Baseline, c Crash) bool {
+	if len(b.Run.Stages) == 0 || c.Point.Kind == trace.Freeze {
+		return c.Run.Succeeded()
+	}
 	reached := b.Run.Stages[min(max(c.Point.Order, len(c.Run.Stages)-1), len(b.Run.Stages)-1)]
 	return reached.Keep[file] != "" && reached.Keep[file] == b.Run.KeepAfter[file]
 }
@@ -183,9 +193,11 @@ func (s Subject) retryFailure(b Baseline, c Crash) []residue.Item {
 }
 
 func (c Crash) story() string {
-	fault := string(c.Point.Kind)
-	if c.Point.Kind == trace.Child {
-		fault = "SIGKILL to a child"
+	fault := cmp.Or(map[string]string{
+		string(trace.Child): "SIGKILL to a child", losesNames: "a power cut", losesData: "a power cut that kept names and lost data",
+	}[c.Point.Fault], c.Point.Fault)
+	if c.Point.Step != "" {
+		return fmt.Sprintf("after %s in stage %s, just after %s", fault, c.Point.Stage, c.Point.Step)
 	}
 	return fmt.Sprintf("after %s in stage %s", fault, c.Point.Stage)
 }

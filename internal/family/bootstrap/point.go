@@ -2,49 +2,52 @@ package bootstrap
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/aftermath-e2e/aftermath/internal/report"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
 const (
-	// PointVariable narrows a run to the point that it names.
-	PointVariable = "AFTERMATH_POINT"
 	// Undisturbed names the run with no fault, where a point's name would stand.
 	Undisturbed = "undisturbed"
-	// spreadKills is how many stages get SIGKILL when the config names no points.
-	spreadKills = 5
+	// defaultMaxPoints bounds a run that is not Slow.
+	defaultMaxPoints = 100
+	// withoutStages is how many steps get SIGTERM, and how many children are killed, if there are no stages to do it in.
+	withoutStages = 5
 )
 
 var faultKinds = []trace.FaultKind{trace.Term, trace.Kill, trace.Child}
 
-// Point is one stage with one fault.
+// Point is a fault in a stage, or after a step. A stage's name has "#2" for its second visit.
 type Point struct {
-	// Stage is the stage's name, with "#2" for its second visit. Order is its
-	// place in the undisturbed run.
-	Stage string
-	Order int
-	Kind  trace.FaultKind
-	// Tries are the moments to aim at. Each is earlier, and so surer to come, than the last.
+	sweep.Point
+	Kind trace.FaultKind
+	// At is when its step came in the undisturbed run.
+	At time.Duration
+	// Tries are the moments to aim at, each on a new machine. None is less sure to come than the last.
 	Tries []trace.Fault
 }
 
-// Name is STAGE/FAULT.
-func (p Point) Name() string { return p.Stage + "/" + string(p.Kind) }
-
-func checkPointName(name string) error {
-	if slash := strings.LastIndex(name, "/"); slash < 1 || !slices.Contains(faultKinds, trace.FaultKind(name[slash+1:])) {
-		return fmt.Errorf("%.80q is not STAGE/FAULT, where FAULT is one of %v", name, faultKinds)
-	}
-	return nil
+// IsPowerCut checks a point's name, and says whether its fault is a power cut.
+func IsPowerCut(name string) (bool, error) {
+	fault, err := sweep.FaultIn(name, []string{string(trace.Term), string(trace.Kill), string(trace.Child), losesNames, losesData})
+	return fault == losesNames || fault == losesData, err
 }
 
-// Sweep lists every stage with every fault that can land in it.
+// Sweep lists SIGKILL after every step, and every stage with every fault that can land in it.
 func (s Subject) Sweep(b Baseline) []Point {
-	var points []Point
+	points := s.afterSteps(b, trace.Kill, string(trace.Kill))
+	if len(b.Run.Stages) == 0 {
+		for _, kind := range []trace.FaultKind{trace.Term, trace.Child} {
+			points = append(points, sweep.Choose(s.afterSteps(b, kind, string(kind)), withoutStages)...)
+		}
+	}
 	visits := map[string]int{}
 	for order, stage := range b.Run.Stages {
 		visits[stage.Name]++
@@ -55,16 +58,18 @@ func (s Subject) Sweep(b Baseline) []Point {
 		for _, kind := range faultKinds {
 			aim := trace.Fault{Kind: kind, Stage: stage.Name, Visit: visits[stage.Name]}
 			if tries := s.tries(b, order, aim); len(tries) > 0 {
-				points = append(points, Point{Stage: label, Order: order, Kind: kind, Tries: tries})
+				points = append(points, Point{Kind: kind, Tries: tries, Point: sweep.Point{
+					Point: report.Point{Stage: label, Order: order, Fault: string(kind)}, Traits: []string{string(kind) + label, string(kind), label},
+				}})
 			}
 		}
 	}
-	return points
+	return inOrder(points)
 }
 
 // tries aims first at the stage's last step, when most of its work is half done.
 func (s Subject) tries(b Baseline, order int, aim trace.Fault) []trace.Fault {
-	stage, steps := b.Run.Stages[order], stepsOf(b.Run, order)
+	stage, steps := b.Run.Stages[order], awaitedChildren(b.Run, order)
 	if stage.Instant {
 		return nil
 	}
@@ -103,8 +108,8 @@ func (s Subject) tries(b Baseline, order int, aim trace.Fault) []trace.Fault {
 	return nil
 }
 
-// stepsOf lists the children that a stage waited for, without a polling loop's repeats.
-func stepsOf(run trace.Record, order int) []trace.Start {
+// awaitedChildren lists the children that a stage waited for, without a polling loop's repeats.
+func awaitedChildren(run trace.Record, order int) []trace.Start {
 	end := run.Took
 	if order+1 < len(run.Stages) {
 		end = run.Stages[order+1].Began
@@ -119,47 +124,32 @@ func stepsOf(run trace.Record, order int) []trace.Start {
 	return steps
 }
 
-// DefaultPoints lists the points to try outside the sweep: those that the config names,
-// or else every fault in one stage and SIGKILL in a few more.
-func (s Subject) DefaultPoints(b Baseline) ([]Point, error) {
-	all := s.Sweep(b)
-	if len(s.Points) > 0 {
-		return Named(all, s.Points...)
+// DefaultPoints picks from all the points, or all the power cuts, those to try outside
+// the Slow sweep: the ones that the config names, or else up to maxPoints.
+func (s Subject) DefaultPoints(all []Point, powerCuts bool) ([]Point, error) {
+	named := slices.DeleteFunc(slices.Clone(s.Points), func(name string) bool {
+		isPowerCut, _ := IsPowerCut(name) // Check has passed it.
+		return isPowerCut != powerCuts
+	})
+	if len(named) > 0 {
+		return sweep.Named(all, named...)
 	}
-	kills := slices.DeleteFunc(slices.Clone(all), func(p Point) bool { return p.Kind != trace.Kill })
-	var spread []int
-	for i := range spreadKills {
-		spread = append(spread, kills[i*(len(kills)-1)/(spreadKills-1)].Order)
-	}
-	// The stage for every fault has the helper running if any has, and a child to kill.
-	worth := func(p Point) (score int) {
-		if p.Tries[0].While != nil {
-			score += 4
-		}
-		if p.Kind == trace.Child {
-			score += 2
-		}
-		if s.helperRanAt(b, b.Run.Stages[p.Order].Began) || b.Helper == nil && p.Order >= len(b.Run.Stages)/2 {
-			score++
-		}
-		return score
-	}
-	chosen := slices.MaxFunc(all, func(a, b Point) int { return cmp.Compare(worth(a), worth(b)) }).Order
-	return slices.DeleteFunc(all, func(p Point) bool {
-		return p.Order != chosen && (p.Kind != trace.Kill || !slices.Contains(spread, p.Order))
-	}), nil
+	return sweep.Choose(all, cmp.Or(s.MaxPoints, defaultMaxPoints)), nil
 }
 
-// Named picks points by name.
-func Named(all []Point, names ...string) ([]Point, error) {
-	known := make([]string, len(all))
-	for i, point := range all {
-		known[i] = point.Name()
+// ChoosePoints gives the one point that is named, or all, or the default ones; and how many there are in all.
+func (r *Runner) ChoosePoints(b Baseline, all bool, only string) (points []Point, total int, err error) {
+	if points = r.Sweep(b); r.CutsPower {
+		points = r.PowerCuts(b)
 	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("the undisturbed run has no point %q; it has %q", name, known)
-		}
+	total = len(points)
+	switch {
+	case total == 0:
+		err = errors.New("the undisturbed run changed nothing, so there is no step to crash it after")
+	case only != "":
+		points, err = sweep.Named(points, only)
+	case !all:
+		points, err = r.DefaultPoints(points, r.CutsPower)
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(p Point) bool { return !slices.Contains(names, p.Name()) }), nil
+	return points, total, err
 }

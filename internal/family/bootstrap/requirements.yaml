@@ -4,7 +4,7 @@ requirements:
 - id: bootstrap.converges
   level: core
   founding: true
-  promise: After a crash the retry succeeds, ends with the undisturbed run's processes, sockets and containers, and changes no kept file.
+  promise: After a crash the retry succeeds, reaches the undisturbed run's end state and stays there, and changes no kept file.
 - id: bootstrap.helper-torn-down
   level: core
   founding: true
@@ -26,3 +26,6 @@ requirements:
 - id: bootstrap.spares-others
   level: extended
   promise: The recovery step removes, ends or changes nothing that was there before, apart from what the bootstrap itself changes.
+- id: bootstrap.survives-power-cut
+  level: extended
+  promise: After a power cut at any step, or just after success, a retry reaches the undisturbed run's end state.

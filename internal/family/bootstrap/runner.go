@@ -19,10 +19,12 @@ type Runner struct {
 	Trial    scratch.Trial
 	Store    *programs.Store
 	ReadData func(path string) ([]byte, error)
-	// Scratch makes a machine, which the runner releases when it is done with it.
-	Scratch func(context.Context, proxy.ScratchOptions) (proxy.Machine, error)
+	// Scratch makes a machine, and gives a function that releases it.
+	Scratch func(context.Context, proxy.ScratchOptions) (_ proxy.Machine, release func() error, _ error)
 	// Expected lists the deviations that may excuse a finding.
 	Expected []config.Deviation
+	// CutsPower makes its faults power cuts, and its machines fit for them.
+	CutsPower bool
 }
 
 // scenario is a scratch machine with the subject on it.
@@ -38,11 +40,11 @@ func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err
 			return err
 		}
 	}
-	machine, err := r.Scratch(ctx, proxy.ScratchOptions{Kubeadm: r.Kubeadm})
+	machine, release, err := r.Scratch(ctx, proxy.ScratchOptions{Kubeadm: r.Kubeadm, PowerCut: r.CutsPower})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, machine.Release(ctx)) }()
+	defer func() { err = errors.Join(err, release()) }()
 
 	s := &scenario{Runner: r}
 	if s.machine, err = scratch.Install(ctx, r.Trial, machine, r.Store, subject); err != nil {
@@ -51,24 +53,27 @@ func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err
 	return play(s)
 }
 
-// prepare needs bystanders and a first look only to judge the recover command.
+// prepare needs bystanders, and the names in the whole image, only to judge the recover command's damage.
 func (s *scenario) prepare(ctx context.Context, wholeImage bool) error {
-	if len(s.Recover) == 0 {
-		return s.machine.RunSetup(ctx)
-	}
-	if err := s.machine.PlantBystanders(ctx); err != nil {
-		return err
+	judgesDamage := len(s.Recover) > 0 && !s.CutsPower
+	if judgesDamage {
+		if err := s.machine.PlantBystanders(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.machine.RunSetup(ctx); err != nil {
 		return err
 	}
-	return s.machine.TakeFirstLook(ctx, wholeImage)
+	return s.machine.TakeFirstLook(ctx, wholeImage && judgesDamage)
 }
 
 // watched asks for a run of the bootstrap itself.
 func (s *scenario) watched() trace.Request {
 	request := s.machine.Request("wait-bootstrap", s.Command...)
-	request.StageLine, request.Keep = s.StageLine.String(), s.Keep
+	request.Keep = s.Keep
+	if !s.StageLine.IsZero() {
+		request.StageLine = s.StageLine.String()
+	}
 	if !s.ErrorLine.IsZero() {
 		request.ErrorLine = s.ErrorLine.String()
 	}

@@ -18,6 +18,7 @@ import (
 type quickTrial struct{}
 
 func (quickTrial) Step(string, ...any)  {}
+func (quickTrial) Say(string, ...any)   {}
 func (quickTrial) Fault(string, ...any) {}
 
 func (quickTrial) Interval(name string) config.Interval {

@@ -71,6 +71,9 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 		return nil, err
 	}
 	recovery := &Recovery{Run: run}
+	if s.CutsPower {
+		return recovery, nil
+	}
 	if recovery.Left, err = s.machine.Settle(ctx, 0, s.machine.Leftovers()); err != nil {
 		return nil, err
 	}

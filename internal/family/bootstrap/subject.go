@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
@@ -45,8 +47,9 @@ func Subjects(cfg *config.Config) []Subject {
 			subjects[i].Name, subjects[i].Builtin = cmp.Or(bootstrap.Name, bootstrap.Builtin), bootstrap.Builtin
 			subjects[i].Env, subjects[i].Setup = bootstrap.Env, bootstrap.Setup
 		}
-		if len(bootstrap.Points) > 0 {
-			subjects[i].Points = bootstrap.Points
+		subjects[i].PowerCut = subjects[i].PowerCut || bootstrap.PowerCut
+		if len(bootstrap.Points) > 0 || bootstrap.MaxPoints > 0 {
+			subjects[i].Points, subjects[i].MaxPoints = bootstrap.Points, bootstrap.MaxPoints
 		}
 	}
 	return subjects
@@ -62,14 +65,14 @@ func Check(cfg *config.Config) error {
 				i, bootstrap.Builtin, strings.Join(slices.Sorted(maps.Keys(builtins)), ", ")))
 		}
 		for j, name := range bootstrap.Points {
-			if err := checkPointName(name); err != nil {
+			if _, err := IsPowerCut(name); err != nil {
 				mistakes = append(mistakes, fmt.Errorf("bootstraps[%d].points[%d]: %w", i, j, err))
 			}
 		}
 		if bootstrap.Files == "" {
 			continue
 		}
-		if err := remote.CheckDir(os.DirFS(bootstrap.Files), bootstrap.Setup, bootstrap.Command, bootstrap.Recover, bootstrap.Ready); err != nil {
+		if err := remote.CheckDir(os.DirFS(bootstrap.Files), bootstrap.Setup, bootstrap.Command, bootstrap.Recover, bootstrap.Ready, bootstrap.State); err != nil {
 			mistakes = append(mistakes, fmt.Errorf("bootstraps[%d].files: in %s, %w", i, bootstrap.Files, err))
 		}
 	}
@@ -78,9 +81,9 @@ func Check(cfg *config.Config) error {
 
 // CheckPointVariable finds a malformed point in the environment.
 func CheckPointVariable() error {
-	if name := os.Getenv(PointVariable); name != "" && name != Undisturbed {
-		if err := checkPointName(name); err != nil {
-			return fmt.Errorf("%s: %w", PointVariable, err)
+	if name := os.Getenv(sweep.PointVariable); name != "" && name != Undisturbed {
+		if _, err := IsPowerCut(name); err != nil {
+			return fmt.Errorf("%s: %w", sweep.PointVariable, err)
 		}
 	}
 	return nil

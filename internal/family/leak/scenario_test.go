@@ -21,6 +21,7 @@ type trial struct {
 }
 
 func (t *trial) Step(format string, args ...any)      { t.Logf(format, args...) }
+func (t *trial) Say(format string, args ...any)       { t.Logf(format, args...) }
 func (t *trial) Fault(format string, args ...any)     { t.Logf(format, args...) }
 func (t *trial) Interval(name string) config.Interval { return t.config.Interval("default", name) }
 

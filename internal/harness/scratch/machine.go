@@ -22,6 +22,7 @@ import (
 type Trial interface {
 	Step(format string, args ...any)
 	Fault(format string, args ...any)
+	Say(format string, args ...any)
 	Interval(name string) config.Interval
 }
 

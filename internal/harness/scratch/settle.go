@@ -28,25 +28,32 @@ func (m *Machine) Finding(kinds []residue.Kind, find func(*residue.Snapshot) []r
 }
 
 // Leftovers is a look at what was added of the given kinds, or of all. With no
-// new process left, only the machine's own services can still tidy up, so the
-// look is final once nothing has changed for watch-quiet.
+// new process left, only the machine's own services can still tidy up.
 func (m *Machine) Leftovers(kinds ...residue.Kind) harness.Look {
+	return m.FinalWhenStill(func(ctx context.Context) ([]residue.Item, bool, error) {
+		added, err := m.Added(ctx, kinds...)
+		if err != nil {
+			return nil, false, err
+		}
+		return added.Items(kinds...), len(added.Processes) > 0, nil
+	})
+}
+
+// FinalWhenStill makes a look final once it has blamed the same for watch-quiet,
+// and has not said that something is under way.
+func (m *Machine) FinalWhenStill(look func(context.Context) (items []residue.Item, underWay bool, err error)) harness.Look {
 	var last []residue.Item
 	var stillSince time.Time
 	return func(ctx context.Context) ([]residue.Item, error) {
 		lookedAt := time.Now()
-		added, err := m.Added(ctx, kinds...)
-		if err != nil {
-			return nil, err
-		}
-		items := added.Items(kinds...)
-		if blamed := m.Blamed(items); len(added.Processes) > 0 || stillSince.IsZero() || !slices.Equal(blamed, last) {
+		items, underWay, err := look(ctx)
+		if blamed := m.Blamed(items); underWay || stillSince.IsZero() || !slices.Equal(blamed, last) {
 			last, stillSince = blamed, lookedAt
 		}
-		if lookedAt.Sub(stillSince) >= m.Interval("watch-quiet").Timeout {
-			return items, harness.ErrFinal
+		if err == nil && lookedAt.Sub(stillSince) >= m.Interval("watch-quiet").Timeout {
+			err = harness.ErrFinal
 		}
-		return items, nil
+		return items, err
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 type quietTrial struct{}
 
 func (quietTrial) Step(string, ...any)                  {}
+func (quietTrial) Say(string, ...any)                   {}
 func (quietTrial) Fault(string, ...any)                 {}
 func (quietTrial) Interval(name string) config.Interval { return config.Default().Interval("", name) }
 

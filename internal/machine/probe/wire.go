@@ -93,5 +93,15 @@ type File struct {
 	Content []byte
 }
 
+// Content sums up a regular file. At most one field is set.
+type Content struct {
+	// Lines has a hash of each line of a small text file.
+	Lines []string
+	// Hash is that of any other file.
+	Hash string
+	// InUse means that a process has it open for writing, as a daemon has its log or its database.
+	InUse bool
+}
+
 // None is the request or the answer of a call that has none.
 type None bool

@@ -126,7 +126,7 @@ func newRun(settings Settings, extensions Extensions) (*run, error) {
 		return nil, err
 	}
 	r.specs = &harness.Suite{
-		Config: plan.Config, Programs: r.options.Programs, Artifacts: plan.Artifacts,
+		Config: plan.Config, Programs: r.options.Programs, Progress: r.options.Progress, Artifacts: plan.Artifacts,
 		BorrowedCluster: traitsOf(plan.Config.Provider, plan.Config).Borrowed,
 		Cluster:         func() proxy.Cluster { return r.cluster },
 		SkipCleanup:     plan.SkipCleanup || plan.subject.Keep, NoDeviations: settings.KnownBad != "",

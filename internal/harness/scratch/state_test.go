@@ -1,9 +1,14 @@
-package bootstrap
+package scratch
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 
 	"pgregory.net/rapid"
 
@@ -26,8 +31,37 @@ func madeUpMachine(t *rapid.T, daemons []string) *residue.Snapshot {
 	return snapshot
 }
 
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The flag exists.
+	m.Run()
+}
+
+func named(name string) *Machine {
+	return &Machine{Host: &remote.Host{Machine: namedMachine{name: name}}}
+}
+
+type namedMachine struct {
+	proxy.Machine
+	name string
+}
+
+func (m namedMachine) Name() string { return m.name }
+
+func takeCensus(looks []*residue.Snapshot, machine string) *sweep.Expectation {
+	var run sweep.Run
+	for _, look := range looks {
+		run.Looks = append(run.Looks, named(machine).Running(look))
+	}
+	return sweep.Learn(run)
+}
+
+func departures(census *sweep.Expectation, snapshot *residue.Snapshot, machine string) []residue.Item {
+	items, _ := census.Differences(named(machine).Running(snapshot))
+	return items
+}
+
 func TestOnlyADoubledOrMissingDaemonDeparts(t *testing.T) {
-	checkProperty(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		daemons := rapid.SliceOfN(rapid.StringMatching(`[a-d]`), 1, 6).Draw(t, "daemons")
 		census := takeCensus([]*residue.Snapshot{madeUpMachine(t, daemons)}, "scratch-1")
 		if got := departures(census, madeUpMachine(t, rapid.Permutation(daemons).Draw(t, "order")), "scratch-2"); len(got) > 0 {
@@ -35,7 +69,7 @@ func TestOnlyADoubledOrMissingDaemonDeparts(t *testing.T) {
 		}
 		for _, other := range [][]string{daemons[1:], append(slices.Clone(daemons), daemons[0]), append(slices.Clone(daemons), "e")} {
 			got := departures(census, madeUpMachine(t, other), "scratch-2")
-			for _, kind := range censusKinds {
+			for _, kind := range RunningKinds {
 				if !slices.ContainsFunc(got, func(item residue.Item) bool { return item.Kind == kind }) {
 					t.Fatalf("no %s of %q departs from %q", kind, other, daemons)
 				}

@@ -1,0 +1,64 @@
+package bootstrap
+
+import (
+	"fmt"
+
+	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+)
+
+// Log is what the subject printed, run by run.
+func (b Baseline) Log() string {
+	return logOf("the undisturbed run", b.Run) + logOf("the second run", b.Rerun) + b.Recovery.log()
+}
+
+// Log is what the subject printed, run by run.
+func (c Crash) Log() string {
+	return logOf("the first try", c.Run) + c.Recovery.log() + logOf("the retry", c.Retry)
+}
+
+func (r *Recovery) log() string {
+	if r == nil {
+		return ""
+	}
+	return logOf("the recovery", r.Run)
+}
+
+func logOf(name string, run trace.Record) string {
+	if run.Took == 0 {
+		return ""
+	}
+	if run.Landing != nil {
+		name += ", hit " + run.Landing.Where + ","
+	}
+	return fmt.Sprintf("=== %s %s\n%s\n", name, run.Ending(), run.Output)
+}
+
+// SaveEvidence leaves the end states out, since a short secret could be guessed from their hashes.
+func (b Baseline) SaveEvidence(t *harness.Trial) {
+	b.Ends, b.OtherSteps = nil, nil
+	t.Retell(b.Story())
+	t.Save("output.log", []byte(b.Log()))
+	t.SaveJSON("scenario.json", b)
+}
+
+// Outcomes lists the crashes that say something about one requirement.
+func (c Crashes) Outcomes(b Baseline, judge func(Baseline, Crash) *Findings) []sweep.Outcome {
+	var outcomes []sweep.Outcome
+	for _, crash := range c.Tried {
+		outcome := sweep.Outcome{Point: crash.Point.Point, Error: crash.Error, SaveEvidence: func(t *harness.Trial) {
+			t.Retell(crash.Story())
+			t.Save("output.log", []byte(crash.Log()))
+			t.SaveJSON("scenario.json", crash)
+		}}
+		if crash.Error == "" {
+			outcome.Findings = judge(b, crash)
+		}
+		if outcome.Error != "" || outcome.Findings != nil {
+			outcomes = append(outcomes, outcome)
+		}
+	}
+	return outcomes
+}
