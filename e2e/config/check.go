@@ -39,7 +39,7 @@ func (c checker) check(config *Config) {
 	c.bootstraps(config.Bootstraps)
 	for name := range config.Variables {
 		if !variableName.MatchString(name) {
-			c.reject(child("variables", name), "a variable's name has only letters, digits and underscores")
+			c.rejectInFile(child("variables", name), "a variable's name has only letters, digits and underscores")
 		}
 	}
 	for name, interval := range config.Intervals {
@@ -91,7 +91,7 @@ func (c checker) interval(name string, value Interval) {
 	if value.Timeout <= 0 || value.Poll <= 0 {
 		c.reject(key, "the timeout (%s) and the poll (%s) must be positive", value.Timeout, value.Poll)
 	} else if value.Poll > value.Timeout {
-		c.reject(key, "the poll (%s) is longer than the timeout (%s); the order is [TIMEOUT, POLL]", value.Poll, value.Timeout)
+		c.rejectInFile(key, "the poll (%s) is longer than the timeout (%s); the order is [TIMEOUT, POLL]", value.Poll, value.Timeout)
 	}
 	family, interval, ok := strings.Cut(name, "/")
 	if !ok {
@@ -112,7 +112,7 @@ func (c checker) deviation(key string, deviation Deviation) {
 		return
 	}
 	if link, err := url.Parse(deviation.Link); err != nil || link.Host == "" || (link.Scheme != "https" && link.Scheme != "http") {
-		c.reject(child(key, "link"), "%.80q is not an http or https address", deviation.Link)
+		c.rejectInFile(child(key, "link"), "%.80q is not an http or https address", deviation.Link)
 	}
 }
 

@@ -77,7 +77,7 @@ func (c checker) name(key, name string, taken map[string]string) {
 	}
 	taken[name] = key
 	if !subjectName.MatchString(name) {
-		c.reject(key, "the name %.80q must be at most 63 letters, digits, dots, dashes and underscores, and start with a letter or digit", name)
+		c.rejectInFile(key, "the name %.80q must be at most 63 letters, digits, dots, dashes and underscores, and start with a letter or digit", name)
 	}
 }
 

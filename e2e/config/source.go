@@ -42,6 +42,13 @@ func (s *source) reject(key, format string, args ...any) {
 	s.rejectAt(s.lines[key], key, format, args...)
 }
 
+// rejectInFile is reject for a matter of form, with which a config made in Go still runs.
+func (s *source) rejectInFile(key, format string, args ...any) {
+	if s.lines[key] > 0 {
+		s.reject(key, format, args...)
+	}
+}
+
 func (s *source) rejectAt(line int, key, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if key != "" {

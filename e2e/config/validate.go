@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 )
 
 // Validate gives a config that was built or changed in Go the checks that Load
 // gives a file. It makes paths absolute, starting from the working folder, and
-// fills in an empty FormatVersion and Provider.
+// fills in an empty FormatVersion and Provider. It allows what a run can do
+// without, such as a deviation's reason, which Warnings then names.
 func (c *Config) Validate() error {
 	dir, err := os.Getwd()
 	if err != nil {
@@ -20,13 +22,28 @@ func (c *Config) Validate() error {
 	source.checkVersion(0, c.FormatVersion)
 	walk("", reflect.ValueOf(*c), func(key string, value reflect.Value) {
 		source.lines[key] = 0
-		if value.Kind() == reflect.Struct {
-			_, required := keysOf(value.Type())
-			source.require(key, required...)
-		}
+		patterns, _ := missingKeys(value)
+		source.require(key, patterns...)
 	})
 	checker{source, dir}.check(c)
 	return source.err()
+}
+
+// missingKeys lists the keys that a file would have to give and that a section
+// lacks. A run would panic on a missing pattern, and can do without the others.
+func missingKeys(section reflect.Value) (patterns, others []string) {
+	if section.Kind() != reflect.Struct {
+		return nil, nil
+	}
+	names, required := keysOf(section.Type())
+	for _, name := range required {
+		if field := section.Field(slices.Index(names, name)); field.IsZero() && field.Type() == reflect.TypeFor[Pattern]() {
+			patterns = append(patterns, name)
+		} else if field.IsZero() && name != "formatVersion" {
+			others = append(others, name)
+		}
+	}
+	return patterns, others
 }
 
 // walk visits each key that is set, and a section after its keys.

@@ -62,3 +62,28 @@ func TestValidateNamesMistakesMadeInGo(t *testing.T) {
 		})
 	}
 }
+
+func TestValidateAllowsWhatARunCanDoWithout(t *testing.T) {
+	dir := project(t)
+	for name, c := range map[string]struct {
+		change  func(*config.Config)
+		warning string
+	}{
+		"an allow with no reason":    {func(c *config.Config) { c.Launchers[0].Allow[0].Reason = "" }, `launchers[0].allow[0]: the key "reason" is missing`},
+		"an allow with no kind":      {func(c *config.Config) { c.Launchers[0].Allow[0].Kind = "" }, `launchers[0].allow[0]: the key "kind" is missing`},
+		"a deviation with no reason": {func(c *config.Config) { c.Deviations[0].Reason = "" }, `deviations[0]: the key "reason" is missing`},
+		"a link that is a ticket":    {change: func(c *config.Config) { c.Deviations[0].Link = "OPS-12" }},
+		"a name with a space":        {change: func(c *config.Config) { c.Launchers[0].Name = "my launcher" }},
+		"a variable with a dash":     {change: func(c *config.Config) { c.Variables = map[string]string{"a-b": "c"} }},
+		"a long poll":                {change: func(c *config.Config) { c.Intervals["default/wait-pod"] = config.Interval{Timeout: 1, Poll: 2} }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, changed := NewWithT(t), parseEveryKey(t, dir)
+			c.change(changed)
+			g.Expect(changed.Validate()).To(Succeed())
+			if c.warning != "" {
+				g.Expect(changed.Warnings()).To(ContainElement(c.warning))
+			}
+		})
+	}
+}

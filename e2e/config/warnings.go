@@ -22,6 +22,8 @@ func (c *Config) doubts(s *source) []problem {
 		if set, ok := reflect.TypeAssert[Pattern](value); ok {
 			s.doubtPattern(key, set)
 		}
+		_, missing := missingKeys(value)
+		s.require(key, missing...)
 	})
 	for i, bootstrap := range c.Bootstraps {
 		for _, later := range bootstrap.laterCommands() {
