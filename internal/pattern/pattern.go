@@ -1,4 +1,5 @@
-// Package pattern finds regular expressions with which a check could never fail.
+// Package pattern finds regular expressions with which a check could never fail,
+// and parts of a focus that select nothing.
 package pattern
 
 import (

@@ -12,13 +12,12 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/specs"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/pattern"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
 var (
 	mentionsSlow = regexp.MustCompile(`(?i)\bslow\b`)
-	// patternToken finds a regular expression's bars, flags and groups, and whatever could hide one.
-	patternToken = regexp.MustCompile(`\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\(\?[\w-]*[:)]|\(\?P?<\w+>|[(|)]`)
 	// labelTerm finds what stands between a label filter's operators.
 	labelTerm = regexp.MustCompile(`/[^/]*/|[^&|!,()/\s](?:\{[^}]*\}|[^&|!,()/])*`)
 )
@@ -51,9 +50,10 @@ func (r *run) noteSelection(preview ginkgo.Report, asked types.SuiteConfig) erro
 		if len(spec.ContainerHierarchyTexts) == 0 {
 			return fmt.Errorf("%s: the spec %q would never run; put it in a Describe", spec.LeafNodeLocation, spec.LeafNodeText)
 		}
-		known, labels = append(known, spec.FullText()), append(labels, spec.Labels())
+		name := description + " " + spec.FullText() // as Ginkgo matches it
+		known, labels = append(known, name), append(labels, spec.Labels())
 		if spec.State == types.SpecStatePassed {
-			selected = append(selected, spec.FullText())
+			selected = append(selected, name)
 			if c, ours := r.caseOf(spec); ours {
 				r.selected = append(r.selected, c)
 			}
@@ -62,7 +62,7 @@ func (r *run) noteSelection(preview ginkgo.Report, asked types.SuiteConfig) erro
 	// One selection may serve several configs, so what the default one has is no misspelling.
 	var ids []string
 	for _, c := range casesOf(config.Default()) {
-		known, labels = append(known, c.Title()+" ["+strings.Join(c.Labels(), "] [")+"]"), append(labels, c.Labels())
+		known, labels = append(known, description+" "+c.Title()+" ["+strings.Join(c.Labels(), "] [")+"]"), append(labels, c.Labels())
 		ids = append(ids, regexp.QuoteMeta(string(c.ID)))
 	}
 	namesID := regexp.MustCompile(`(?:` + strings.Join(ids, "|") + `)(?:[^\w-]|$)`)
@@ -75,11 +75,11 @@ func (r *run) noteSelection(preview ginkgo.Report, asked types.SuiteConfig) erro
 			r.warn(fmt.Sprintf("the %s `%s` matches no spec of this run", kind, part))
 		}
 	}
-	for _, part := range idleAlternatives("", strings.Join(asked.FocusStrings, "|"), "", selected) {
+	for _, part := range pattern.IdleAlternatives(strings.Join(asked.FocusStrings, "|"), selected) {
 		plain := strings.NewReplacer(`\`, "", "(?:", "", "(", "", ")", "").Replace(part)
-		note("focus", part, !matchesAny(part, known) && !namesID.MatchString(plain))
+		note("focus", part, !pattern.MatchesAny(part, known) && !namesID.MatchString(plain))
 	}
-	for _, part := range idleAlternatives("", strings.Join(asked.SkipStrings, "|"), "", known) {
+	for _, part := range pattern.IdleAlternatives(strings.Join(asked.SkipStrings, "|"), known) {
 		note("skip", part, false)
 	}
 	filter := asked.LabelFilter
@@ -102,45 +102,7 @@ func (r *run) warn(warning string) {
 	r.report.Warnings = append(r.report.Warnings, redact.Line(warning))
 }
 
-func matchesAny(pattern string, names []string) bool {
-	compiled, err := regexp.Compile(pattern)
-	return err != nil || slices.ContainsFunc(names, func(name string) bool { return compiled.MatchString(description + " " + name) })
-}
-
 func acceptsAny(filter string, labels [][]string) bool {
 	accepts, err := types.ParseLabelFilter(filter)
 	return err == nil && slices.ContainsFunc(labels, accepts)
-}
-
-// idleAlternatives tries each alternative of a pattern alone, at every depth, and
-// returns those that match no name, each with the text around it. It reads the
-// text itself, because regexp/syntax merges alternatives that start alike.
-func idleAlternatives(before, pattern, after string, names []string) (idle []string) {
-	depth, start, flags := 0, 0, ""
-	var groups [][2]int
-	for _, at := range patternToken.FindAllStringIndex(pattern+"|", -1) {
-		switch token := (pattern + "|")[at[0]:at[1]]; {
-		case token[0] == '(' && strings.HasSuffix(token, ")"):
-			if depth == 0 {
-				flags += token
-			}
-		case token[0] == '(':
-			if depth++; depth == 1 {
-				groups = append(groups, [2]int{at[1]})
-			}
-		case token == ")":
-			if depth--; depth == 0 {
-				groups[len(groups)-1][1] = at[0]
-			}
-		case token == "|" && depth == 0:
-			if alone := before + pattern[start:at[0]] + after; alone != "" && !matchesAny(alone, names) {
-				idle, groups = append(idle, alone), nil
-			}
-			for _, g := range groups {
-				idle = append(idle, idleAlternatives(before+pattern[start:g[0]], pattern[g[0]:g[1]], pattern[g[1]:at[0]]+after, names)...)
-			}
-			before, start, flags, groups = before+flags, at[1], "", nil
-		}
-	}
-	return idle
 }

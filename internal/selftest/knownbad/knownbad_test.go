@@ -45,6 +45,16 @@ func TestASubjectThatRunsByNameNeedsItsName(t *testing.T) {
 	}
 }
 
+func TestAMisspeltPartOfTheFocusIsRefused(t *testing.T) {
+	subjects, _ := declared(t)
+	for focus, idle := range map[string]string{"typo": "typo", "leak.failed-start|typo": "typo", "leak.(failed-start|typo)": "leak.(typo)"} {
+		_, _, err := Plan(subjects, regexp.MustCompile(focus))
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring("the focus %q matches no requirement", idle)))
+	}
+	_, _, err := Plan(subjects, regexp.MustCompile("leak.failed-start|kcp-keeps-finalizer"))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+}
+
 func TestSubjectsAreWellFormed(t *testing.T) {
 	g := NewWithT(t)
 	subjects, proofs := declared(t)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/aftermath-e2e/aftermath/internal/pattern"
 )
 
 // Run is one run of the suite on one subject.
@@ -34,12 +36,9 @@ type Proof struct {
 // Plan lists the proofs whose requirement or subject matches focus, and the
 // runs that they take: the known-bad ones first.
 func Plan(all []Subject, focus *regexp.Regexp) ([]Proof, []Run, error) {
-	unchanged, err := defaults(all)
-	if err != nil {
-		return nil, nil, err
-	}
 	var proofs []Proof
 	var bad, sound []Run
+	var planned []string
 	for _, subject := range all {
 		if subject.ByName && !strings.Contains(focus.String(), subject.Name) {
 			continue
@@ -48,15 +47,16 @@ func Plan(all []Subject, focus *regexp.Regexp) ([]Proof, []Run, error) {
 			if !focus.MatchString(string(catch.Requirement)) && !focus.MatchString(subject.Name) {
 				continue
 			}
-			control, target := soundFor(all, catch, unchanged)
+			control, target := soundFor(all, catch)
+			planned = append(planned, string(catch.Requirement), subject.Name)
 			proofs = append(proofs, Proof{Catch: catch, Subject: subject.Name, SoundSubject: control.Name})
 			bad, sound = addTarget(bad, subject, catch.Target), addTarget(sound, control, target)
 		}
 	}
-	if len(proofs) == 0 {
-		return nil, nil, fmt.Errorf("the focus %q matches no requirement and no known-bad subject", focus)
+	if idle := pattern.IdleAlternatives(focus.String(), planned); len(idle) > 0 {
+		return nil, nil, fmt.Errorf("the focus %q matches no requirement and no known-bad subject", strings.Join(idle, "|"))
 	}
-	if i := slices.IndexFunc(sound, func(run Run) bool { return run.Subject == unchanged.Name }); i >= 0 && focus.String() != "" {
+	if i := slices.IndexFunc(sound, func(run Run) bool { return run.Subject == defaultSubjects }); i >= 0 && focus.String() != "" {
 		for _, run := range bad {
 			sound[i].beside = append(sound[i].beside, run.Subject)
 		}
@@ -64,7 +64,7 @@ func Plan(all []Subject, focus *regexp.Regexp) ([]Proof, []Run, error) {
 	return proofs, append(bad, sound...), nil
 }
 
-func soundFor(all []Subject, catch Catch, unchanged Subject) (Subject, Target) {
+func soundFor(all []Subject, catch Catch) (Subject, Target) {
 	for _, subject := range all {
 		for _, covered := range subject.Covers {
 			if subject.Sound && covered.Requirement == catch.Requirement {
@@ -72,7 +72,7 @@ func soundFor(all []Subject, catch Catch, unchanged Subject) (Subject, Target) {
 			}
 		}
 	}
-	return unchanged, catch.Target
+	return Subject{Name: defaultSubjects}, catch.Target
 }
 
 func (t Target) specPattern() string {

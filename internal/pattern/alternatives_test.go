@@ -1,4 +1,4 @@
-package suite
+package pattern
 
 import (
 	"testing"
@@ -19,6 +19,6 @@ func TestIdleAlternatives(t *testing.T) {
 		`(?i)ONE|TWO|FOUR`:                 {`(?i)FOUR`},
 		`leak\.a \[.*(?:)`:                 nil,
 	} {
-		NewWithT(t).Expect(idleAlternatives("", pattern, "", names)).To(Equal(want), pattern)
+		NewWithT(t).Expect(IdleAlternatives(pattern, names)).To(Equal(want), pattern)
 	}
 }
