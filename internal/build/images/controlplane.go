@@ -48,7 +48,7 @@ func ControlPlane(ctx context.Context, store *programs.Store, platform programs.
 			return Set{}, err
 		}
 		files = append(files, File{Path: "/tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777})
-		images = append(images, Image{Names: []string{name}, Platform: platform, Files: files, Env: []string{DefaultPath}})
+		images = append(images, Image{Names: []string{name}, Platform: platform, Files: files, Config: Config{Env: []string{DefaultPath}}})
 		set.Names = append(set.Names, name)
 		key = append(key, name, built[program].SHA256)
 	}

@@ -27,18 +27,15 @@ type Image struct {
 	// BaseLayers are paths of uncompressed tar files. They go beneath Files.
 	BaseLayers []string
 	Files      []File
-
-	Entrypoint []string
-	Cmd        []string
-	Env        []string
-	User       string
-	WorkingDir string
-	StopSignal string
+	Config     Config
 }
 
-// Write writes an archive that "ctr images import" and "docker load" both read.
+// Config says how an image runs.
+type Config = v1.Config
+
+// WriteFile writes an archive that "ctr images import" and "docker load" both read.
 // Its layers are not compressed, because it never travels.
-func Write(w io.Writer, images ...Image) error {
+func WriteFile(path string, images ...Image) error {
 	byName := map[name.Reference]v1.Image{}
 	for _, image := range images {
 		built, err := image.build()
@@ -53,7 +50,7 @@ func Write(w io.Writer, images ...Image) error {
 			byName[tag] = built
 		}
 	}
-	return tarball.MultiRefWrite(byName, w)
+	return tarball.MultiRefWriteToFile(path, byName)
 }
 
 func (i Image) build() (v1.Image, error) {
@@ -61,14 +58,7 @@ func (i Image) build() (v1.Image, error) {
 		OS:           i.Platform.OS,
 		Architecture: i.Platform.Arch,
 		RootFS:       v1.RootFS{Type: "layers"},
-		Config: v1.Config{
-			Entrypoint: i.Entrypoint,
-			Cmd:        i.Cmd,
-			Env:        i.Env,
-			User:       i.User,
-			WorkingDir: i.WorkingDir,
-			StopSignal: i.StopSignal,
-		},
+		Config:       i.Config,
 	})
 	if err != nil {
 		return nil, err

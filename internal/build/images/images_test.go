@@ -2,7 +2,6 @@ package images
 
 import (
 	"archive/tar"
-	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -21,12 +20,12 @@ import (
 
 func roundTrip(t *testing.T, image Image) v1.Image {
 	t.Helper()
-	var archive bytes.Buffer
-	if err := Write(&archive, image); err != nil {
+	archive := filepath.Join(t.TempDir(), "image.tar")
+	if err := WriteFile(archive, image); err != nil {
 		t.Fatal(err)
 	}
 	tag := name.MustParseReference("example.test/app:1").(name.Tag)
-	read, err := tarball.Image(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }, &tag)
+	read, err := tarball.ImageFromPath(archive, &tag)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +52,7 @@ func TestImageIDDependsOnContentAndNotOnOrder(t *testing.T) {
 func TestWriteKeepsTheConfiguration(t *testing.T) {
 	config, err := roundTrip(t, Image{
 		Names: []string{"example.test/app:1"}, Platform: programs.Platform{OS: "linux", Arch: "arm64"},
-		Files: []File{{Path: "/a"}}, Entrypoint: []string{"/a"}, StopSignal: "SIGRTMIN+3",
+		Files: []File{{Path: "/a"}}, Config: Config{Entrypoint: []string{"/a"}, StopSignal: "SIGRTMIN+3"},
 	}).ConfigFile()
 	if err != nil {
 		t.Fatal(err)
@@ -89,7 +88,7 @@ func TestTarImpliesFoldersAndDefaultsModes(t *testing.T) {
 
 func TestWriteRefusesBadFiles(t *testing.T) {
 	for _, file := range []File{{Path: "relative"}, {Path: "/a/../../b"}, {Path: "/"}, {Path: "/a", Source: "/no/such/file"}} {
-		err := Write(io.Discard, Image{Names: []string{"example.test/app:1"}, Files: []File{file}})
+		err := WriteFile(filepath.Join(t.TempDir(), "image.tar"), Image{Names: []string{"example.test/app:1"}, Files: []File{file}})
 		if err == nil || !strings.Contains(err.Error(), file.Path) {
 			t.Errorf("%+v: got %v", file, err)
 		}

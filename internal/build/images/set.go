@@ -2,11 +2,8 @@ package images
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
@@ -32,27 +29,13 @@ type Set struct {
 // cachedArchive returns the path of an archive, and describes its images only
 // if the cache lacks it.
 func cachedArchive(ctx context.Context, store *programs.Store, name string, key []string, describe func() ([]Image, error)) (string, error) {
-	const file = "images.tar"
-	dir, err := store.Cached(ctx, name, append([]string{recipeVersion}, key...), func(dir string) error {
+	return store.CachedFile(ctx, name, "images.tar", append([]string{recipeVersion}, key...), func(path string) error {
 		images, err := describe()
 		if err != nil {
 			return err
 		}
-		return WriteFile(filepath.Join(dir, file), images...)
+		return WriteFile(path, images...)
 	})
-	if err != nil {
-		return "", fmt.Errorf("making %s: %w", name, err)
-	}
-	return filepath.Join(dir, file), nil
-}
-
-// WriteFile is Write to a new file.
-func WriteFile(path string, images ...Image) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(Write(file, images...), file.Close())
 }
 
 // words runs a program on this machine, and splits what it prints.

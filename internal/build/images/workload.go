@@ -50,11 +50,10 @@ func Workload(ctx context.Context, store *programs.Store, platform programs.Plat
 
 func pauseImage(names []string, platform programs.Platform, busybox string) Image {
 	return Image{
-		Names:      names,
-		Platform:   platform,
-		Files:      append(busyboxFiles(busybox, "sh", "sleep"), File{Path: "/pause", Content: []byte(pauseScript), Mode: 0o755}),
-		Entrypoint: []string{"/pause"},
-		User:       "65535:65535",
+		Names:    names,
+		Platform: platform,
+		Files:    append(busyboxFiles(busybox, "sh", "sleep"), File{Path: "/pause", Content: []byte(pauseScript), Mode: 0o755}),
+		Config:   Config{Entrypoint: []string{"/pause"}, User: "65535:65535"},
 	}
 }
 
@@ -68,8 +67,7 @@ func busyboxImage(name string, platform programs.Platform, busybox string, apple
 			File{Path: "/root", Mode: fs.ModeDir | 0o700},
 			File{Path: "/tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777},
 		),
-		Cmd: []string{"sh"},
-		Env: []string{DefaultPath},
+		Config: Config{Cmd: []string{"sh"}, Env: []string{DefaultPath}},
 	}
 }
 

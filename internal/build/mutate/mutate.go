@@ -120,10 +120,7 @@ func mendImports(edited []byte, original *ast.File, edit Edit) ([]byte, error) {
 		return nil, fmt.Errorf("the edit of func %s is not valid Go: %w", edit.Func, err)
 	}
 	for _, spec := range original.Imports {
-		path, err := strconv.Unquote(spec.Path.Value)
-		if err != nil {
-			return nil, err
-		}
+		path, _ := strconv.Unquote(spec.Path.Value) // The parser has checked it.
 		if astutil.UsesImport(original, path) && !astutil.UsesImport(file, path) {
 			name := ""
 			if spec.Name != nil {

@@ -19,6 +19,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
+// Published is kind's own node image of the pinned minor version.
+const Published = "kindest/node:v1.36.4@sha256:099e049362a1526b2db71494e1947aae99bd16290d7c895f2b7ea312e3cbfaed"
+
 // ControlPlaneArchive is where the image keeps kubeadm's images. Only a machine
 // that runs a control plane pays for importing them.
 const ControlPlaneArchive = "/kind/images/control-plane.tar"
@@ -28,6 +31,8 @@ var (
 	containerdConfig string
 	//go:embed files/workload-images.service
 	workloadImagesUnit []byte
+	//go:embed files/kubeadm.yaml
+	kubeadmConfig string
 )
 
 // folders says where kind's units and containerd look for each program.
@@ -50,6 +55,12 @@ type Image struct {
 	Name string
 	// Archive is a file for "docker load".
 	Archive string
+}
+
+// KubeadmConfig suits "kubeadm init" on a scratch machine that runs a node image
+// of a Kubernetes version.
+func KubeadmConfig(version string) []byte {
+	return []byte(strings.ReplaceAll(kubeadmConfig, "@VERSION@", version))
 }
 
 // Check says why the image cannot be made on this machine.
@@ -76,23 +87,21 @@ func Build(ctx context.Context, store *programs.Store, progress io.Writer) (Imag
 	// A tag may not hold the "+" of a development version.
 	name := fmt.Sprintf("aftermath.local/node:%s-%.6x", strings.ReplaceAll(version, "+", "_"), sha256.Sum256(fmt.Appendf(nil, "%q", key)))
 
-	const file = "node.tar"
-	dir, err := store.Cached(ctx, "kind-node-image", []string{name}, func(dir string) error {
+	archive, err := store.CachedFile(ctx, "kind-node-image", "node.tar", []string{name}, func(path string) error {
 		_, _ = fmt.Fprintf(progress, "Making the node image %s (once; it is cached)\n", name)
-		return images.WriteFile(filepath.Join(dir, file), images.Image{
+		return images.WriteFile(path, images.Image{
 			Names:      []string{name},
 			Platform:   programs.Linux(),
 			BaseLayers: []string{system},
 			Files:      files,
-			Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"},
-			Env:        []string{images.DefaultPath, "container=docker"},
-			StopSignal: "SIGRTMIN+3",
+			Config: images.Config{
+				Entrypoint: []string{"/usr/local/bin/entrypoint", "/sbin/init"},
+				Env:        []string{images.DefaultPath, "container=docker"},
+				StopSignal: "SIGRTMIN+3",
+			},
 		})
 	})
-	if err != nil {
-		return Image{}, fmt.Errorf("making the node image: %w", err)
-	}
-	return Image{Name: name, Archive: filepath.Join(dir, file)}, nil
+	return Image{Name: name, Archive: archive}, err
 }
 
 // contents lists what goes on top of the system, and a key that changes with it.

@@ -25,16 +25,11 @@ func systemLayer(ctx context.Context, store *programs.Store, progress io.Writer)
 	if err != nil {
 		return "", err
 	}
-	const file = "system.tar"
-	dir, err := store.Cached(ctx, "kind-node-system", []string{systemScript, string(release), programs.Linux().String()}, func(dir string) error {
+	return store.CachedFile(ctx, "kind-node-system", "system.tar", []string{systemScript, string(release), programs.Linux().String()}, func(path string) error {
 		_, _ = fmt.Fprintln(progress, "Fetching the node image's system packages with apt-get (once; they are cached)")
-		work := filepath.Join(dir, "work")
+		work := filepath.Join(filepath.Dir(path), "work")
 		defer func() { _ = os.RemoveAll(work) }()
-		_, err := capture.Command(exec.CommandContext(ctx, "bash", "-c", systemScript, "system.sh", work, filepath.Join(dir, file)))
+		_, err := capture.Command(exec.CommandContext(ctx, "bash", "-c", systemScript, "system.sh", work, path))
 		return err
 	})
-	if err != nil {
-		return "", fmt.Errorf("making the node image's system: %w", err)
-	}
-	return filepath.Join(dir, file), nil
 }

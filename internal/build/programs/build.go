@@ -20,12 +20,7 @@ import (
 // heartbeat is how often a long build shows a sign of life.
 const heartbeat = 30 * time.Second
 
-func (r recipe) describedVersion() string {
-	if r.version == "" {
-		return release.Version()
-	}
-	return r.version
-}
+func (r recipe) describedVersion() string { return cmp.Or(r.version, release.Version()) }
 
 func (s *Store) build(ctx context.Context, program Program, r recipe, platform Platform) (Built, error) {
 	tree, err := sourceFor(r)

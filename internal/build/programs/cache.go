@@ -32,6 +32,15 @@ func (s *Store) Cached(ctx context.Context, name string, key []string, fill func
 	return dir, err
 }
 
+// CachedFile is Cached for an entry that is one file.
+func (s *Store) CachedFile(ctx context.Context, name, file string, key []string, write func(path string) error) (string, error) {
+	dir, err := s.Cached(ctx, name, key, func(dir string) error { return write(filepath.Join(dir, file)) })
+	if err != nil {
+		return "", fmt.Errorf("making %s: %w", name, err)
+	}
+	return filepath.Join(dir, file), nil
+}
+
 func (s *Store) entry(ctx context.Context, name string, key []string, fill func(dir string) error) (string, manifest, error) {
 	dir := filepath.Join(s.dir, fmt.Sprintf("%s-%.6x", name, sha256.Sum256(fmt.Appendf(nil, "%q", key))))
 	if files, ok := intact(dir); ok {

@@ -10,10 +10,10 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"testing/fstest"
 
 	"golang.org/x/mod/modfile"
 
@@ -21,7 +21,7 @@ import (
 )
 
 // sourceTree is a module to build in, by slash-separated path.
-type sourceTree map[string][]byte
+type sourceTree fstest.MapFS
 
 // sourceFor gathers a recipe's go.mod and go.sum and, for one of the suite's own
 // programs, just the packages that it imports: other changes cause no rebuild.
@@ -36,7 +36,7 @@ func sourceFor(r recipe) (sourceTree, error) {
 		if err != nil {
 			return nil, err
 		}
-		tree["go"+extension] = content
+		tree["go"+extension] = &fstest.MapFile{Data: content}
 	}
 	if r.module != ownModule {
 		return tree, nil
@@ -48,14 +48,14 @@ func sourceFor(r recipe) (sourceTree, error) {
 }
 
 func (t sourceTree) editModule(edit func(*modfile.File) error) error {
-	file, err := modfile.Parse("go.mod", t["go.mod"], nil)
+	file, err := modfile.Parse("go.mod", t["go.mod"].Data, nil)
 	if err != nil {
 		return err
 	}
 	if err := edit(file); err != nil {
 		return err
 	}
-	t["go.mod"], err = file.Format()
+	t["go.mod"].Data, err = file.Format()
 	return err
 }
 
@@ -69,7 +69,8 @@ func (t sourceTree) addPackage(dir string) error {
 		if _, seen := t[name]; seen || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			continue
 		}
-		if t[name], err = fs.ReadFile(aftermath.Source(), name); err != nil {
+		t[name] = &fstest.MapFile{}
+		if t[name].Data, err = fs.ReadFile(aftermath.Source(), name); err != nil {
 			return err
 		}
 		if path.Ext(name) == ".go" {
@@ -82,15 +83,12 @@ func (t sourceTree) addPackage(dir string) error {
 }
 
 func (t sourceTree) addImportsOf(name string) error {
-	file, err := parser.ParseFile(token.NewFileSet(), name, t[name], parser.ImportsOnly)
+	file, err := parser.ParseFile(token.NewFileSet(), name, t[name].Data, parser.ImportsOnly)
 	if err != nil {
 		return err
 	}
 	for _, spec := range file.Imports {
-		imported, err := strconv.Unquote(spec.Path.Value)
-		if err != nil {
-			return err
-		}
+		imported, _ := strconv.Unquote(spec.Path.Value) // The parser has checked it.
 		if dir, own := strings.CutPrefix(imported, ownModule+"/"); own {
 			if err := t.addPackage(dir); err != nil {
 				return err
@@ -103,23 +101,12 @@ func (t sourceTree) addImportsOf(name string) error {
 func (t sourceTree) digest() string {
 	hash := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(t)) {
-		_, _ = fmt.Fprintf(hash, "%s %x\n", name, sha256.Sum256(t[name]))
+		_, _ = fmt.Fprintf(hash, "%s %x\n", name, sha256.Sum256(t[name].Data))
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-func (t sourceTree) write(dir string) error {
-	for name, content := range t {
-		target := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(target, content, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (t sourceTree) write(dir string) error { return os.CopyFS(dir, fstest.MapFS(t)) }
 
 // ModuleDir returns the folder of a module that the suite's go.mod pins.
 func (s *Store) ModuleDir(ctx context.Context, module string) (string, error) {

@@ -108,22 +108,18 @@ func (s *Store) Get(ctx context.Context, program Program, platform Platform) (Bu
 
 // GetAll is Get for several programs.
 func (s *Store) GetAll(ctx context.Context, platform Platform, wanted ...Program) (map[Program]Built, error) {
-	results := make([]Built, len(wanted))
+	all := map[Program]Built{}
 	group, ctx := errgroup.WithContext(ctx)
-	for i, program := range wanted {
-		group.Go(func() (err error) {
-			results[i], err = s.Get(ctx, program, platform)
+	for _, program := range wanted {
+		group.Go(func() error {
+			built, err := s.Get(ctx, program, platform)
+			s.mutex.Lock()
+			defer s.mutex.Unlock()
+			all[program] = built
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	all := map[Program]Built{}
-	for _, built := range results {
-		all[built.Name] = built
-	}
-	return all, nil
+	return all, group.Wait()
 }
 
 // Check says which missing tool keeps a program from being obtained. It builds nothing.

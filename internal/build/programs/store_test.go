@@ -33,7 +33,7 @@ func TestVersionsAreThoseThatTheModuleFilesPin(t *testing.T) {
 		}
 		tree, err := sourceFor(r)
 		g.Expect(err).NotTo(HaveOccurred())
-		file, err := modfile.Parse("go.mod", tree["go.mod"], nil)
+		file, err := modfile.Parse("go.mod", tree["go.mod"].Data, nil)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(file.Replace).To(BeEmpty())
 		g.Expect(file.Require).To(ContainElement(And(HaveField("Mod.Path", module), HaveField("Mod.Version", r.version))), string(program))

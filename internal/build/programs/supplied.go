@@ -80,15 +80,6 @@ func suppliedVersion(ctx context.Context, program Program, path string, platform
 
 var errNoVersion = errors.New("no X.Y.Z in its output")
 
-// KubernetesVersion is the version of the kubelet under test. It builds nothing.
-func (s *Store) KubernetesVersion(ctx context.Context) (string, error) {
-	path, ok := s.supplied(Kubelet, Linux())
-	if !ok {
-		return KubernetesVersion, nil
-	}
-	return suppliedVersion(ctx, Kubelet, path, Linux())
-}
-
 // CheckBinaries refuses a kubernetes.binaries folder that holds nothing to test,
 // a program that does not run, or a Kubernetes that is too old. It says which
 // programs are the user's, since a missing one is replaced without an error.

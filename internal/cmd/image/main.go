@@ -29,38 +29,36 @@ func main() {
 	output := flag.String("output", "", "the archive to write")
 	flag.Parse()
 
-	image, err := describe(context.Background(), *suite, strings.Fields(*nodeArchs))
-	if err == nil {
-		image.Names, image.Platform = []string{*name}, programs.Platform{OS: "linux", Arch: *arch}
-		err = images.WriteFile(*output, image)
+	image := images.Image{
+		Names: []string{*name}, Platform: programs.Platform{OS: "linux", Arch: *arch},
+		Files: []images.File{{Path: suitePath, Source: *suite}, {Path: "/tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777}},
+		Config: images.Config{
+			Entrypoint: []string{suitePath},
+			Env:        []string{images.DefaultPath, "HOME=/tmp", programs.PrebuiltVariable + "=" + programsDir},
+			User:       "65532:65532",
+			WorkingDir: "/tmp",
+		},
 	}
-	if err != nil {
+	if err := writeWithProbes(*output, image, strings.Fields(*nodeArchs)); err != nil {
 		fmt.Fprintln(os.Stderr, "image:", err)
 		os.Exit(1)
 	}
 	fmt.Printf("Wrote the image %s to %s\n", *name, *output)
 }
 
-func describe(ctx context.Context, suite string, nodeArchs []string) (images.Image, error) {
+// writeWithProbes adds the probes because the image has no Go toolchain with which to build them later.
+func writeWithProbes(output string, image images.Image, nodeArchs []string) error {
 	store, err := programs.NewStore(programs.Options{Progress: os.Stderr})
 	if err != nil {
-		return images.Image{}, err
+		return err
 	}
-	files := []images.File{{Path: suitePath, Source: suite}, {Path: "/tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777}}
-	// The image has no Go toolchain with which to build the probe later.
 	for _, arch := range nodeArchs {
 		platform := programs.Platform{OS: "linux", Arch: arch}
-		probe, err := store.Get(ctx, programs.Probe, platform)
+		probe, err := store.Get(context.Background(), programs.Probe, platform)
 		if err != nil {
-			return images.Image{}, err
+			return err
 		}
-		files = append(files, images.File{Path: path.Join(programsDir, platform.String(), string(probe.Name)), Source: probe.Path})
+		image.Files = append(image.Files, images.File{Path: path.Join(programsDir, platform.String(), string(probe.Name)), Source: probe.Path})
 	}
-	return images.Image{
-		Files:      files,
-		Entrypoint: []string{suitePath},
-		Env:        []string{images.DefaultPath, "HOME=/tmp", programs.PrebuiltVariable + "=" + programsDir},
-		User:       "65532:65532",
-		WorkingDir: "/tmp",
-	}, nil
+	return images.WriteFile(output, image)
 }
