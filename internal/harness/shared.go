@@ -7,32 +7,26 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/filelock"
 )
-
-const lockPoll = 50 * time.Millisecond
 
 // Lock excludes all other holders of the name in this run, in any process.
 func (t *Trial) Lock(ctx context.Context, name string) (unlock func()) {
-	return t.lock(ctx, name, (*flock.Flock).TryLockContext)
+	return t.lock(ctx, name, filelock.Take)
 }
 
 // RLock excludes only those who Lock.
 func (t *Trial) RLock(ctx context.Context, name string) (unlock func()) {
-	return t.lock(ctx, name, (*flock.Flock).TryRLockContext)
+	return t.lock(ctx, name, filelock.Share)
 }
 
-func (t *Trial) lock(ctx context.Context, name string, take func(*flock.Flock, context.Context, time.Duration) (bool, error)) func() {
+func (t *Trial) lock(ctx context.Context, name string, take func(context.Context, string) (func(), error)) func() {
 	dir := filepath.Join(cmp.Or(t.suite.RunDir, t.suite.Artifacts), "locks")
 	t.Must(os.MkdirAll(dir, 0o700), "making the folder for locks")
-	lock := flock.New(filepath.Join(dir, fileName(name)))
-	_, err := take(lock, ctx, lockPoll)
-	t.Must(err, "waiting for "+name)
-	unlock := func() { _ = lock.Unlock() }
+	unlock, err := take(ctx, filepath.Join(dir, fileName(name)))
+	t.Must(err, "locking "+name)
 	t.Always(func(context.Context) error { unlock(); return nil })
 	return unlock
 }

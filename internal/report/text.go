@@ -23,16 +23,16 @@ func Title(id catalogue.ID, subject, name string) string {
 }
 
 // Title names the result, with the subject's version.
-func (r Result) Title() string {
-	return Title(r.Requirement, strings.TrimSpace(r.Subject+" "+r.SubjectVersion), r.Case)
-}
+func (r Result) Title() string { return Title(r.Requirement, r.FullSubject(), r.Case) }
+
+// FullSubject is the subject with its version.
+func (r Result) FullSubject() string { return strings.TrimSpace(r.Subject + " " + r.SubjectVersion) }
 
 func (r Result) subjectLabel() string {
-	label := strings.TrimSpace(r.Subject + " " + r.SubjectVersion)
 	if r.BuiltIn {
-		label += " (built in)"
+		return r.FullSubject() + " (built in)"
 	}
-	return label
+	return r.FullSubject()
 }
 
 // Describe words a result so that a bug can be filed from it.
@@ -102,9 +102,9 @@ func (r *Report) origins() string {
 	var supplied, pinned []string
 	for _, program := range r.Programs {
 		if filepath.Dir(program.Origin) == filepath.Clean(r.Binaries) {
-			supplied = addOnce(supplied, program.Name+" "+program.Version)
+			supplied = AddOnce(supplied, program.Name+" "+program.Version)
 		} else if program.SHA256 != "" && (strings.HasPrefix(program.Name, "kube") || program.Name == "etcd" || program.Name == "containerd") {
-			pinned = addOnce(pinned, program.Name)
+			pinned = AddOnce(pinned, program.Name)
 		}
 	}
 	return fmt.Sprintf("; from %s: %s; pinned: %s", r.Binaries, cmp.Or(strings.Join(supplied, ", "), "nothing"), cmp.Or(strings.Join(pinned, ", "), "nothing"))

@@ -37,7 +37,7 @@ func (r *Report) Conclude(records []Record, configured []Deviation, required []c
 	r.Unmet = nil
 	for _, id := range required {
 		if !r.passed(id) {
-			r.Unmet = addOnce(r.Unmet, string(id))
+			r.Unmet = AddOnce(r.Unmet, string(id))
 		}
 	}
 	r.StaleDeviations = r.staleDeviations(records, configured)
@@ -130,8 +130,8 @@ func (r *Report) describeFamily(name catalogue.Family) Family {
 	for _, requirement := range members {
 		for _, result := range r.resultsOf(requirement.ID) {
 			if result.judged() {
-				family.Subjects = addOnce(family.Subjects, result.subjectLabel())
-				family.OperatingSystems = addOnce(family.OperatingSystems, cmp.Or(result.OS, "linux"))
+				family.Subjects = AddOnce(family.Subjects, result.subjectLabel())
+				family.OperatingSystems = AddOnce(family.OperatingSystems, cmp.Or(result.OS, "linux"))
 			}
 		}
 	}
@@ -144,7 +144,7 @@ func (r *Report) staleDeviations(records []Record, configured []Deviation) []Dev
 	candidates := slices.Clone(configured)
 	for _, record := range records {
 		for _, deviation := range record.Expected {
-			candidates = addOnce(candidates, deviation)
+			candidates = AddOnce(candidates, deviation)
 		}
 	}
 	return slices.DeleteFunc(candidates, func(deviation Deviation) bool {
@@ -162,7 +162,8 @@ func (r *Report) staleDeviations(records []Record, configured []Deviation) []Dev
 	})
 }
 
-func addOnce[T comparable](list []T, value T) []T {
+// AddOnce appends a value that the list lacks.
+func AddOnce[T comparable](list []T, value T) []T {
 	if slices.Contains(list, value) {
 		return list
 	}

@@ -52,11 +52,7 @@ func run() error {
 	case "known-bad":
 		return prover.KnownBad(ctx, pattern)
 	case "soak":
-		var focuses []string
-		if *focus != "" {
-			focuses = []string{*focus}
-		}
-		return prover.Soak(ctx, focuses, *rounds)
+		return prover.Soak(ctx, []string{*focus}, *rounds)
 	case "bench":
 		return prover.Bench(ctx, *binary, *rounds)
 	default:

@@ -3,7 +3,7 @@ package html
 
 import (
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"
@@ -18,10 +18,8 @@ import (
 )
 
 var (
-	//go:embed page.html.tmpl
-	pageTemplate string
-	//go:embed result.html.tmpl
-	resultTemplate string
+	//go:embed *.tmpl
+	templates embed.FS
 	//go:embed page.css
 	style string
 	//go:embed page.js
@@ -30,7 +28,7 @@ var (
 
 // Write writes report.html.
 func Write(w io.Writer, r *report.Report) error {
-	parsed, err := template.New("page").Funcs(template.FuncMap{
+	parsed, err := template.New("page.html.tmpl").Funcs(template.FuncMap{
 		"style":       func() template.CSS { return template.CSS(style) },
 		"script":      func() template.JS { return template.JS(visible(script)) },
 		"policy":      policy,
@@ -41,7 +39,7 @@ func Write(w io.Writer, r *report.Report) error {
 		"isWebLink":   isWebLink,
 		"base":        path.Base,
 		"join":        strings.Join,
-	}).Parse(pageTemplate + resultTemplate)
+	}).ParseFS(templates, "*.tmpl")
 	if err != nil {
 		return err
 	}

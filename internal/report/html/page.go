@@ -3,7 +3,6 @@ package html
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
@@ -36,9 +35,6 @@ type entry struct {
 	Family  catalogue.Family
 	Spans   []span
 }
-
-// FullSubject is the subject with its version.
-func (e *entry) FullSubject() string { return strings.TrimSpace(e.Subject + " " + e.SubjectVersion) }
 
 // Open reports whether the details show from the start.
 func (e *entry) Open() bool { return e.Status == report.Failed || e.Status == report.Error }
@@ -76,7 +72,7 @@ func summarise(r *report.Report) []string {
 		var ids []catalogue.ID
 		for _, result := range r.Results {
 			if result.Level == level && slices.Contains(statuses, result.Status) {
-				ids = addOnce(ids, result.Requirement)
+				ids = report.AddOnce(ids, result.Requirement)
 			}
 		}
 		return len(ids)
@@ -107,13 +103,6 @@ func counted(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func addOnce[T comparable](list []T, value T) []T {
-	if slices.Contains(list, value) {
-		return list
-	}
-	return append(list, value)
 }
 
 func where(entries []*entry, wanted func(*entry) bool) []*entry {

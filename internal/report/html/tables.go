@@ -40,7 +40,7 @@ func tables(families []report.Family, entries []*entry) []table {
 		t := table{Family: family}
 		for _, e := range entries {
 			if e.Family == family.Name {
-				t.Columns = addOnce(t.Columns, column{e.Subject, e.BuiltIn})
+				t.Columns = report.AddOnce(t.Columns, column{e.Subject, e.BuiltIn})
 			}
 		}
 		for _, requirement := range catalogue.All() {
@@ -83,7 +83,7 @@ func grids(entries []*entry) []grid {
 	swept := where(entries, func(e *entry) bool { return e.Point != nil })
 	var subjects []string
 	for _, e := range swept {
-		subjects = addOnce(subjects, e.Subject)
+		subjects = report.AddOnce(subjects, e.Subject)
 	}
 	var all []grid
 	for _, subject := range subjects {
@@ -97,7 +97,7 @@ func newGrid(subject string, entries []*entry) grid {
 	g := grid{Subject: subject}
 	var stages []string
 	for _, e := range entries {
-		stages, g.Faults = addOnce(stages, e.Point.Stage), addOnce(g.Faults, e.Point.Fault)
+		stages, g.Faults = report.AddOnce(stages, e.Point.Stage), report.AddOnce(g.Faults, e.Point.Fault)
 	}
 	slices.Sort(g.Faults)
 	for _, name := range stages {
@@ -121,7 +121,7 @@ func newPoint(entries []*entry) point {
 	for _, e := range entries {
 		if e.Status == gravest.Status {
 			_, name, _ := strings.Cut(string(e.Requirement), ".")
-			names = addOnce(names, name)
+			names = report.AddOnce(names, name)
 		}
 	}
 	if gravest.Status == report.Passed {

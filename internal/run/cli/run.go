@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,7 +42,6 @@ Exit codes:
 			request.Settings, request.GinkgoArgs = *settings, ginkgoArgs
 			request.Settings.Require = strings.Join(required, ",")
 			request.Settings.Installed = len(settings.Owners) == 0
-			request.Focus, request.Skip = withoutEmpty(request.Focus), withoutEmpty(request.Skip)
 			results := os.Getenv(sonobuoy.ResultsVariable)
 			if results != "" && !command.Flags().Changed("artifacts") {
 				request.Settings.Artifacts = sonobuoy.Artifacts(results)
@@ -80,9 +78,4 @@ Exit codes:
 		cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 	}
 	return command
-}
-
-// withoutEmpty drops what an unset variable gives: an empty skip would match every spec.
-func withoutEmpty(patterns []string) []string {
-	return slices.DeleteFunc(patterns, func(pattern string) bool { return pattern == "" })
 }

@@ -14,7 +14,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,6 +45,7 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 	if err := suite.ClearArtifacts(request.Settings.Artifacts); err != nil {
 		return nil, err
 	}
+	request.Focus, request.Skip = withoutEmpty(request.Focus), withoutEmpty(request.Skip)
 	cache, err := check(request)
 	if err != nil {
 		return nil, err
@@ -91,19 +94,17 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 
 // check finds what is wrong before anything is created, and returns the cache folder.
 func check(request Request) (string, error) {
-	plan, err := suite.NewPlan(request.Settings, nil)
+	options, err := suite.ProviderOptions(request.Settings, nil, io.Discard)
 	if err != nil {
 		return "", err
 	}
 	if _, err := types.ParseLabelFilter(request.LabelFilter); err != nil {
 		return "", fmt.Errorf("the label filter %q is not valid; use &&, || and ! between labels", request.LabelFilter)
 	}
-	if err := checkPatterns(request); err != nil {
-		return "", err
-	}
-	options, err := plan.Options(io.Discard, nil)
-	if err != nil {
-		return "", err
+	for _, pattern := range slices.Concat(request.Focus, request.Skip) {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return "", fmt.Errorf("focus and skip take regular expressions: %w", err)
+		}
 	}
 	if err := Authorise(request.Settings); err != nil {
 		return "", err
@@ -166,4 +167,27 @@ func linkAsTest(self, cache string) (string, error) {
 		return "", err
 	}
 	return link, nil
+}
+
+// Specs mostly wait, so more run at once than there are cores.
+const (
+	procsPerCore = 4
+	maxProcs     = 16
+	focusedProcs = 4
+)
+
+func procs(request Request) int {
+	switch {
+	case request.Procs > 0:
+		return request.Procs
+	case len(request.Focus) > 0:
+		return focusedProcs
+	default:
+		return min(procsPerCore*runtime.GOMAXPROCS(0), maxProcs)
+	}
+}
+
+// withoutEmpty drops what an unset variable gives: an empty skip would match every spec.
+func withoutEmpty(patterns []string) []string {
+	return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return pattern == "" })
 }

@@ -10,7 +10,7 @@ import (
 
 // Images lists the images that a run would pull. It contacts no cluster.
 func Images(ctx context.Context, settings Settings) ([]string, error) {
-	options, err := providerOptions(settings, io.Discard)
+	options, err := ProviderOptions(settings, nil, io.Discard)
 	if err != nil {
 		return nil, err
 	}

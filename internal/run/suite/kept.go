@@ -9,23 +9,14 @@ import (
 	"os"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 // keptMark opens a kubeconfig that Up wrote, and may so write again.
 const keptMark = "# Written by \"aftermath up\".\n"
 
-func providerOptions(settings Settings, progress io.Writer) (provision.Options, error) {
-	plan, err := NewPlan(settings, nil)
-	if err != nil {
-		return provision.Options{}, err
-	}
-	return plan.Options(progress, nil)
-}
-
 // Up starts a cluster that later runs reuse, and copies its kubeconfig to a file if one is named.
 func Up(ctx context.Context, settings Settings, kubeconfigCopy string, out io.Writer) (err error) {
-	options, err := providerOptions(settings, out)
+	options, err := ProviderOptions(settings, nil, out)
 	if err != nil {
 		return err
 	}
@@ -64,7 +55,7 @@ func Up(ctx context.Context, settings Settings, kubeconfigCopy string, out io.Wr
 // Down removes what Up made and what dead runs left. With no provider named it
 // does so for each that a run could have chosen.
 func Down(ctx context.Context, settings Settings, out io.Writer) (err error) {
-	options, err := providerOptions(settings, out)
+	options, err := ProviderOptions(settings, nil, out)
 	if err != nil {
 		return err
 	}

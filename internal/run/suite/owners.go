@@ -14,20 +14,10 @@ const abandonAfter = 6 * time.Second
 // AwaitOwners returns when this process's parent or one of the owners has ended.
 func (s Settings) AwaitOwners() { awaitExit(append([]int{os.Getppid()}, s.Owners...)) }
 
-// endWithOwners interrupts this process when make, Ginkgo or the binary is killed.
-// They cannot pass that on, and the run would go on unseen.
-func (r *run) endWithOwners() {
-	r.plan.AwaitOwners()
-	r.abandon()
-}
-
-// endWithLeader keeps a worker from going on with a cluster that nobody owns.
-func (r *run) endWithLeader(pid int) {
-	awaitExit([]int{pid})
-	r.abandon()
-}
-
-func (r *run) abandon() {
+// abandonWhen interrupts this process once make, Ginkgo, the binary or the leader
+// is killed. They cannot pass that on, and the run would go on unseen.
+func (r *run) abandonWhen(awaitDeath func()) {
+	awaitDeath()
 	r.abandoned.Do(func() {
 		interrupt(os.Getpid())
 		time.Sleep(abandonAfter)

@@ -23,7 +23,16 @@ var providers = map[config.Provider]func(provision.Options) provision.Provider{
 // autoCandidates leaves out existing: an ambient kubeconfig is never touched by accident.
 var autoCandidates = []config.Provider{config.ProviderEmbedded, config.ProviderKind}
 
-// Options is what a provider needs outside a run.
+// ProviderOptions is what a provider needs outside a run. It checks as NewPlan does.
+func ProviderOptions(settings Settings, cfg *config.Config, progress io.Writer) (provision.Options, error) {
+	plan, err := NewPlan(settings, cfg)
+	if err != nil {
+		return provision.Options{}, err
+	}
+	return plan.Options(progress, nil)
+}
+
+// Options gives the provider a store that tells record of each program.
 func (p *Plan) Options(progress io.Writer, record func(programs.Built) error) (provision.Options, error) {
 	store, err := programs.NewStore(programs.Options{
 		Binaries: p.Config.Kubernetes.Binaries, Progress: progress, Edits: p.subject.ProgramEdits(), Record: record,

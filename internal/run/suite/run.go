@@ -97,7 +97,7 @@ func Run(t ginkgo.GinkgoTestingT, settings Settings, extensions Extensions) {
 	ginkgo.ReportAfterSuite("Aftermath's report", r.conclude)
 	prepareFramework()
 
-	go r.endWithOwners()
+	go r.abandonWhen(r.plan.AwaitOwners)
 	ginkgo.RunSpecs(t, description, suiteConfig, reporterConfig)
 	if suiteConfig.ParallelProcess == 1 && !suiteConfig.DryRun && !r.finished {
 		// Ginkgo runs no report node once a parallel process has died.

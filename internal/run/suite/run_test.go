@@ -204,7 +204,7 @@ func TestASlowSpecStandsInForItsOwnShortTwinOnly(t *testing.T) {
 
 func TestClaimingRemovesOnlyTheLogsThatARunSaved(t *testing.T) {
 	e := newEmbedder(t)
-	options, err := providerOptions(Settings{Artifacts: e.artifacts}, nil)
+	options, err := ProviderOptions(Settings{Artifacts: e.artifacts}, nil, nil)
 	e.Expect(err).NotTo(HaveOccurred())
 	e.Expect(errors.Join(
 		options.SaveLog("embedded/node-1/kubelet.log", nil), options.SaveLog("embedded/supervisor.log", nil),

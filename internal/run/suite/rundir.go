@@ -38,7 +38,10 @@ func OpenRun(options *provision.Options) (closeRun func() error, err error) {
 		return nil, err
 	}
 	release, err := filelock.Take(context.Background(), filepath.Join(dir, aliveLock))
-	return func() error { release(); return os.RemoveAll(dir) }, err
+	if err != nil {
+		return nil, err
+	}
+	return func() error { release(); return os.RemoveAll(dir) }, nil
 }
 
 func removeDeadRuns(runs string) error {

@@ -50,7 +50,7 @@ func TestOpeningARunRemovesDeadRunsOnly(t *testing.T) {
 	for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
 		t.Setenv(variable, t.TempDir())
 	}
-	live, err := providerOptions(Settings{}, nil)
+	live, err := ProviderOptions(Settings{}, nil, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	next := live
 	closeLive, err := OpenRun(&live)

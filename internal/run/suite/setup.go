@@ -124,7 +124,7 @@ func (r *run) join(ctx context.Context, encoded []byte) {
 		r.specs.InterruptBudget = hurriedCleanup
 	}
 	if r.cluster == nil {
-		go r.endWithLeader(invited.Leader)
+		go r.abandonWhen(func() { awaitExit([]int{invited.Leader}) })
 		r.options.RunID, r.options.RunDir = invited.RunID, invited.RunDir
 		var err error
 		r.cluster, err = r.newProvider(invited.Provider).Connect(ctx, invited.Handle)

@@ -5,12 +5,14 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
+	"github.com/prometheus/procfs"
 )
 
 const (
@@ -77,6 +79,25 @@ func (r *run) awaitDeath(ctx context.Context, suiteConfig types.SuiteConfig) (su
 		survivors, before = running, present
 	}
 	return survivors
+}
+
+// parallelProcesses lists this run's live test processes, this one too. It fails
+// outside Linux, where a dead worker shows only at the run's end.
+func parallelProcesses(host string) ([]int, error) {
+	all, err := procfs.AllProcs()
+	if err != nil {
+		return nil, err
+	}
+	var pids []int
+	for _, process := range all {
+		if stat, err := process.Stat(); err != nil || stat.PPID != os.Getppid() {
+			continue
+		}
+		if args, err := process.CmdLine(); err == nil && slices.Contains(args, "--ginkgo.parallel.host="+host) {
+			pids = append(pids, process.PID)
+		}
+	}
+	return pids, nil
 }
 
 func interrupt(pids ...int) {

@@ -54,11 +54,7 @@ func (b bench) startCluster(ctx context.Context, name config.Provider) (took tim
 	cfg.Provider, cfg.Kind.Image = name, "build"
 	settings := b.Settings
 	settings.Artifacts = filepath.Join(settings.Artifacts, "bench", string(name))
-	plan, err := suite.NewPlan(settings, cfg)
-	if err != nil {
-		return 0, 0, err
-	}
-	options, err := plan.Options(io.Discard, nil)
+	options, err := suite.ProviderOptions(settings, cfg, io.Discard)
 	if err != nil {
 		return 0, 0, err
 	}
