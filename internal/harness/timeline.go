@@ -21,23 +21,16 @@ type Story struct {
 func (t *Trial) Retell(story Story) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	for _, event := range story.Events {
-		t.addEvent(event)
+	for _, event := range story.Events[:min(len(story.Events), maxEvents-len(t.result.Timeline))] {
+		event.Seconds = math.Round((event.Seconds+t.retold+t.seconds())*1000) / 1000
+		event.Text, event.Item = redact.Line(event.Text), redact.Line(event.Item)
+		t.result.Timeline = append(t.result.Timeline, event)
 	}
 	t.retold += story.Seconds
 }
 
 func (t *Trial) note(kind report.EventKind, text, item string) {
 	t.Retell(Story{Events: []report.Event{{Kind: kind, Text: text, Item: item}}})
-}
-
-// addEvent takes an event that is counted from now. It needs the mutex.
-func (t *Trial) addEvent(event report.Event) {
-	if len(t.result.Timeline) < maxEvents {
-		event.Seconds = math.Round((event.Seconds+t.retold+t.seconds())*1000) / 1000
-		event.Text, event.Item = redact.Line(event.Text), redact.Line(event.Item)
-		t.result.Timeline = append(t.result.Timeline, event)
-	}
 }
 
 // storyOf returns what a scenario adds to the timeline.

@@ -35,7 +35,6 @@ func ControlPlane(ctx context.Context, store *programs.Store, platform programs.
 	if set.Sandbox, err = nameFor("pause", wanted); err != nil {
 		return Set{}, err
 	}
-	set.Names = []string{set.Sandbox}
 	images := []Image{pauseImage([]string{set.Sandbox}, platform, busybox.Path)}
 	key := []string{set.Sandbox, busybox.SHA256, pauseScript}
 	for _, program := range controlPlane {
@@ -49,7 +48,6 @@ func ControlPlane(ctx context.Context, store *programs.Store, platform programs.
 		}
 		files = append(files, File{Path: "/tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777})
 		images = append(images, Image{Names: []string{name}, Platform: platform, Files: files, Config: Config{Env: []string{DefaultPath}}})
-		set.Names = append(set.Names, name)
 		key = append(key, name, built[program].SHA256)
 	}
 	set.Archive, err = cachedArchive(ctx, store, "control-plane-images", key, func() ([]Image, error) { return images, nil })

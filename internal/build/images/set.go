@@ -18,10 +18,9 @@ const recipeVersion = "1"
 type Set struct {
 	// Archive is a file for "ctr images import". Other content has another path.
 	Archive string
-	Names   []string
-	// Sandbox is the one of Names to configure as containerd's sandbox image.
+	// Sandbox is the name to configure as containerd's sandbox image.
 	Sandbox string
-	// KubernetesVersion is what kubeadm must be given to ask for these names. Only
+	// KubernetesVersion is what kubeadm must be given to ask for these images. Only
 	// ControlPlane sets it.
 	KubernetesVersion string
 }

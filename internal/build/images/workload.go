@@ -32,10 +32,8 @@ func Workload(ctx context.Context, store *programs.Store, platform programs.Plat
 	}
 	pauseNames := slices.Compact([]string{Sandbox, e2eimages.GetPauseImageName()})
 	busyboxName := e2eimages.GetE2EImage(e2eimages.BusyBox)
-	set := Set{Names: append([]string{busyboxName}, pauseNames...), Sandbox: Sandbox}
-
-	key := append([]string{busybox.SHA256, pauseScript}, set.Names...)
-	set.Archive, err = cachedArchive(ctx, store, "workload-images", key, func() ([]Image, error) {
+	key := append([]string{busybox.SHA256, pauseScript, busyboxName}, pauseNames...)
+	archive, err := cachedArchive(ctx, store, "workload-images", key, func() ([]Image, error) {
 		applets, err := words(ctx, busybox.Path, "--list")
 		if err != nil {
 			return nil, err
@@ -45,7 +43,7 @@ func Workload(ctx context.Context, store *programs.Store, platform programs.Plat
 			busyboxImage(busyboxName, platform, busybox.Path, applets),
 		}, nil
 	})
-	return set, err
+	return Set{Archive: archive, Sandbox: Sandbox}, err
 }
 
 func pauseImage(names []string, platform programs.Platform, busybox string) Image {
