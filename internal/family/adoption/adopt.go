@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
@@ -15,19 +17,16 @@ import (
 // reading by whoever needs its webhooks or must be sure that it is looking.
 const controllerLock = "kcp-controller"
 
-// adopt applies step 2 and records what the KCP does until it comes to rest.
-func (c *cluster) adopt(ctx context.Context) (Evidence, error) {
-	defer c.trial.RLock(ctx, controllerLock)()
-	if err := c.addControlPlane(ctx); err != nil {
-		return Evidence{}, err
-	}
-	return c.settle(ctx, "wait-adoption", Evidence.unsettled)
-}
-
-// adoptWithCrash is adopt, but the KCP controller is killed as soon as it has
+// Crash has a Cluster adopted, and kills the KCP controller as soon as it has
 // taken its first object. An adoption can be quicker than a kill, so until then
 // one Machine has another controller, which keeps the work unfinished.
-func (c *cluster) adoptWithCrash(ctx context.Context) (Evidence, error) {
+func Crash(ctx context.Context, t *harness.Trial, management Management) (Evidence, error) {
+	// The smallest control plane of which a part can be adopted.
+	const replicas = 3
+	c, err := newCluster(ctx, t, management, replicas, true)
+	if err != nil {
+		return Evidence{}, err
+	}
 	withheld := &clusterv1.Machine{ObjectMeta: c.meta(c.before.Machines[len(c.before.Machines)-1].Name)}
 	c.trial.Step("withholding Machine %s", withheld.Name)
 	undo, err := giveOtherController(ctx, c, withheld)
@@ -56,12 +55,19 @@ func (c *cluster) adoptWithCrash(ctx context.Context) (Evidence, error) {
 	return c.settle(ctx, "wait-adoption", Evidence.unsettled)
 }
 
-// scale asks the KCP for more replicas and records what it does.
-func (c *cluster) scale(ctx context.Context, replicas int) (Evidence, error) {
+// ScaleUp has one Machine adopted, and then asks the KCP for more replicas.
+func ScaleUp(ctx context.Context, t *harness.Trial, management Management, replicas int) (Evidence, error) {
+	c, evidence, err := adopted(ctx, t, management, 1)
+	if err != nil {
+		return Evidence{}, err
+	}
+	if faults := evidence.MachinesKept(); len(faults) > 0 {
+		return Evidence{}, fmt.Errorf("the adoption did not come about: %s", strings.Join(descriptions(faults), "; "))
+	}
 	c.trial.Step("scaling the KubeadmControlPlane to %d", replicas)
 	c.replicas = replicas
 	unlock := c.trial.RLock(ctx, controllerLock)
-	err := c.patch(ctx, c.plan.controlPlane.DeepCopy(), `{"spec": {"replicas": %d}}`, replicas)
+	err = c.patch(ctx, c.plan.controlPlane.DeepCopy(), `{"spec": {"replicas": %d}}`, replicas)
 	unlock()
 	if err != nil {
 		return Evidence{}, err

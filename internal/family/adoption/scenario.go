@@ -2,7 +2,6 @@ package adoption
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness"
@@ -37,34 +36,16 @@ func RunLifecycle(ctx context.Context, t *harness.Trial, management Management, 
 	return life, nil
 }
 
-// ScaleUp has one Machine adopted, and then asks the KCP for more replicas.
-func ScaleUp(ctx context.Context, t *harness.Trial, management Management, replicas int) (Evidence, error) {
-	c, evidence, err := adopted(ctx, t, management, 1)
-	if err != nil {
-		return Evidence{}, err
-	}
-	if faults := evidence.MachinesKept(); len(faults) > 0 {
-		return Evidence{}, fmt.Errorf("the adoption did not come about: %s", strings.Join(descriptions(faults), "; "))
-	}
-	return c.scale(ctx, replicas)
-}
-
-// Crash has a Cluster adopted, and kills the KCP controller on the way.
-func Crash(ctx context.Context, t *harness.Trial, management Management) (Evidence, error) {
-	// The smallest control plane of which a part can be adopted.
-	const replicas = 3
-	c, err := newCluster(ctx, t, management, replicas, true)
-	if err != nil {
-		return Evidence{}, err
-	}
-	return c.adoptWithCrash(ctx)
-}
-
+// adopted makes a Cluster, applies step 2, and records what the KCP does until it comes to rest.
 func adopted(ctx context.Context, t *harness.Trial, management Management, replicas int) (*cluster, Evidence, error) {
 	c, err := newCluster(ctx, t, management, replicas, true)
 	if err != nil {
 		return nil, Evidence{}, err
 	}
-	evidence, err := c.adopt(ctx)
+	defer t.RLock(ctx, controllerLock)()
+	if err := c.addControlPlane(ctx); err != nil {
+		return nil, Evidence{}, err
+	}
+	evidence, err := c.settle(ctx, "wait-adoption", Evidence.unsettled)
 	return c, evidence, err
 }

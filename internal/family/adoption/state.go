@@ -1,11 +1,11 @@
 package adoption
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -153,19 +153,13 @@ func conditionOf(object conditions.Getter, generation int64, name string) Condit
 		return Condition{Detail: "it has no " + name + " condition"}
 	case condition.ObservedGeneration != generation:
 		return Condition{Detail: "its " + name + " condition is stale"}
-	case condition.Message == "":
-		return Condition{condition.Status == metav1.ConditionTrue, condition.Reason}
-	default:
-		return Condition{condition.Status == metav1.ConditionTrue, strings.Join(strings.Fields(condition.Message), " ")}
 	}
+	return Condition{condition.Status == metav1.ConditionTrue, strings.Join(strings.Fields(cmp.Or(condition.Message, condition.Reason)), " ")}
 }
 
+// digest relies on fmt, which prints a map in the order of its keys.
 func digest(data map[string][]byte) string {
-	hash := sha256.New()
-	for _, key := range slices.Sorted(maps.Keys(data)) {
-		_, _ = fmt.Fprintf(hash, "%q=%q\n", key, data[key])
-	}
-	return fmt.Sprintf("%.8x", hash.Sum(nil))
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", data)))
 }
 
 func (s State) secret(name string) (Secret, bool) {
