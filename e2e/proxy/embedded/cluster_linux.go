@@ -14,12 +14,10 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
-	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 type cluster struct {
-	capi.ClusterProxy
-	options    provision.Options
+	clusterapi.Host
 	client     supervisor.Client
 	supervisor string
 }
@@ -37,26 +35,18 @@ func (p *provider) Connect(_ context.Context, encoded []byte) (proxy.Cluster, er
 
 func (p *provider) open(h handle) *cluster {
 	unthrottled := capi.WithRESTConfigModifier(func(c *rest.Config) { c.QPS = -1 })
-	return &cluster{
-		ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), kube.Scheme(), unthrottled),
-		options:      p.options,
-		client:       supervisor.Client{Dir: h.Dir, Run: p.options.RunID},
-		supervisor:   h.Supervisor,
+	c := &cluster{client: supervisor.Client{Dir: h.Dir, Run: p.options.RunID}, supervisor: h.Supervisor}
+	c.Host = clusterapi.Host{
+		Options: p.options, ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), kube.Scheme(), unthrottled), Server: controlplane.LocalURL,
+		Machine: func(ctx context.Context) (proxy.Machine, error) {
+			return c.borrow(ctx, supervisor.Request{Verb: supervisor.Companion})
+		},
 	}
+	return c
 }
 
 func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error {
-	switch capability {
-	case proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.OwnNode, proxy.Replace, proxy.Reboot, proxy.InstanceID,
-		proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart:
-		return nil
-	case proxy.OwnApprover:
-		if !approvesCertificates(c.options.Config) {
-			return nil
-		}
-		return &proxy.Unsupported{Capability: capability, Reason: "Kubernetes' own approver runs, because rotation.reaper is none"}
-	}
-	return &proxy.Unsupported{Capability: capability, Reason: "the embedded provider does not know it"}
+	return c.SupportedIfMade(capability)
 }
 
 func (*cluster) NodeSelector() string { return "" }
@@ -66,48 +56,41 @@ func (c *cluster) InstanceIDCommand() []string {
 }
 
 func (c *cluster) Access(ctx context.Context, nodeName string) (proxy.Machine, error) {
-	found, err := c.client.Find(ctx, nodeName)
+	return c.borrow(ctx, supervisor.Request{Verb: supervisor.Find, Name: nodeName})
+}
+
+func (c *cluster) borrow(ctx context.Context, request supervisor.Request) (proxy.Machine, error) {
+	found, err := c.client.Call(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	return borrowed{newMachine(c.client, found)}, nil
+	return borrowed{newMachine(c.client, found.Machine)}, nil
 }
 
 func (c *cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, error) {
-	wanted, err := scratchSoftware(ctx, c.options.Programs, options.Kubeadm)
+	wanted, err := scratchSoftware(ctx, c.Programs, options.Kubeadm)
 	if err != nil {
 		return nil, err
 	}
-	made, err := c.client.Scratch(ctx, wanted)
+	made, err := c.client.Call(ctx, supervisor.Request{Verb: supervisor.Scratch, Software: wanted})
 	if err != nil {
 		return nil, fmt.Errorf("making a scratch machine: %w", err)
 	}
-	return newMachine(c.client, made), nil
+	return newMachine(c.client, made.Machine), nil
 }
 
 func (c *cluster) Claim(ctx context.Context, options proxy.ClaimOptions) (proxy.Node, error) {
-	wanted, err := nodeSoftware(ctx, c.options.Programs)
+	wanted, err := nodeSoftware(ctx, c.Programs)
 	if err != nil {
 		return nil, err
 	}
-	made, err := c.client.Claim(ctx, supervisor.NodeOptions{
+	made, err := c.client.Call(ctx, supervisor.Request{Verb: supervisor.Claim, Node: supervisor.NodeOptions{
 		Name: options.Name, Taint: proxy.ClaimedTaint, RequestsCertificate: options.RequestsCertificate, Software: wanted,
-	})
+	}})
 	if err != nil && ctx.Err() != nil && options.RequestsCertificate {
 		return nil, fmt.Errorf("adding a node, which needs its certificate request approved: %w", err)
 	} else if err != nil {
 		return nil, fmt.Errorf("adding a node: %w", err)
 	}
-	return node{newMachine(c.client, made)}, nil
-}
-
-func (c *cluster) ClusterAPI(ctx context.Context) (proxy.Management, error) {
-	return c.controllers().ClusterAPI(ctx)
-}
-
-func (c *cluster) controllers() clusterapi.Host {
-	return clusterapi.Host{Options: c.options, Cluster: c.ClusterProxy, Server: controlplane.LocalURL, Machine: func(ctx context.Context) (proxy.Machine, error) {
-		companion, err := c.client.Companion(ctx)
-		return borrowed{newMachine(c.client, companion)}, err
-	}}
+	return node{newMachine(c.client, made.Machine)}, nil
 }

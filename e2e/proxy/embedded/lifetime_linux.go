@@ -74,7 +74,7 @@ func (p *provider) joinKept(ctx context.Context, fingerprint string) bool {
 }
 
 func (p *provider) keep(ctx context.Context, fingerprint string) error {
-	err := p.client.Keep(ctx, fingerprint)
+	err := p.client.Do(ctx, supervisor.Request{Verb: supervisor.Keep, Fingerprint: fingerprint})
 	p.temporary = err != nil
 	return err
 }
@@ -94,7 +94,7 @@ func (p *provider) Up(ctx context.Context) (string, error) {
 		}
 	}
 	defer p.forget()
-	return p.client.Dir.Kubeconfig(), p.client.Leave(ctx)
+	return p.client.Dir.Kubeconfig(), p.client.Do(ctx, supervisor.Request{Verb: supervisor.Leave})
 }
 
 func (p *provider) Down(ctx context.Context) error {

@@ -41,7 +41,9 @@ func (m *machine) Exec(ctx context.Context, command proxy.Command) error {
 	return nil
 }
 
-func (m *machine) Release(ctx context.Context) error { return m.cluster.Release(ctx, m.id) }
+func (m *machine) Release(ctx context.Context) error {
+	return m.cluster.Do(ctx, supervisor.Request{Verb: supervisor.Release, ID: m.id})
+}
 
 // borrowed is a machine that is not the caller's to remove.
 type borrowed struct{ *machine }
@@ -62,11 +64,11 @@ func (n node) StartKubelet(ctx context.Context) error {
 }
 
 func (n node) Reboot(ctx context.Context, options proxy.RebootOptions) error {
-	return n.cluster.Reboot(ctx, n.id, options.NewCertificate)
+	return n.cluster.Do(ctx, supervisor.Request{Verb: supervisor.Reboot, ID: n.id, NewCertificate: options.NewCertificate})
 }
 
 func (n node) Replace(ctx context.Context, options proxy.ReplaceOptions) error {
-	if err := n.cluster.Destroy(ctx, n.id); err != nil {
+	if err := n.cluster.Do(ctx, supervisor.Request{Verb: supervisor.Destroy, ID: n.id}); err != nil {
 		return err
 	}
 	if options.Between != nil {
@@ -74,9 +76,9 @@ func (n node) Replace(ctx context.Context, options proxy.ReplaceOptions) error {
 			return err
 		}
 	}
-	made, err := n.cluster.Recreate(ctx, n.id, cmp.Or(options.Name, n.Name()))
+	made, err := n.cluster.Call(ctx, supervisor.Request{Verb: supervisor.Recreate, ID: n.id, Name: cmp.Or(options.Name, n.Name())})
 	if err == nil {
-		n.name.Store(&made.Name)
+		n.name.Store(&made.Machine.Name)
 	}
 	return err
 }

@@ -78,15 +78,7 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 		}
 	}
 	p.watch(kubeadm)
-	return p.handle(ctx)
-}
-
-func (p *provider) handle(ctx context.Context) ([]byte, error) {
-	built, err := p.options.Programs.Get(ctx, programs.Supervisor, programs.Linux())
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(handle{Dir: p.client.Dir, Supervisor: built.Path})
+	return json.Marshal(handle{Dir: p.client.Dir, Supervisor: settings.Worker.Programs[systemctl]})
 }
 
 // watch reports a failure of the cluster when it happens, and meanwhile has
@@ -96,13 +88,14 @@ func (p *provider) watch(kubeadm supervisor.Software) {
 	var failure error
 	var background sync.WaitGroup
 	background.Go(func() {
-		if err := p.client.Watch(ctx); err != nil && !errors.Is(err, context.Canceled) {
+		if err := p.client.Do(ctx, supervisor.Request{Verb: supervisor.Watch}); err != nil && !errors.Is(err, context.Canceled) {
 			failure = err
 			p.options.Say("%s", redact.Text(err.Error()))
 		}
 	})
 	if kubeadm.KubeadmVersion != "" {
-		background.Go(func() { _ = p.client.Preload(ctx, kubeadm) }) // the first machine that needs them gets the error
+		// The first machine that needs them gets the error.
+		background.Go(func() { _ = p.client.Do(ctx, supervisor.Request{Verb: supervisor.Preload, Software: kubeadm}) })
 	}
 	p.stopWatching = func() error {
 		cancel()
@@ -124,7 +117,7 @@ func (p *provider) Stop(ctx context.Context) error {
 	}
 	healthy := p.presence != nil && errors.Join(failures...) == nil
 	if healthy {
-		failures = append(failures, p.open(handle{Dir: p.client.Dir}).controllers().StopClusterAPI(ctx))
+		failures = append(failures, p.open(handle{Dir: p.client.Dir}).StopClusterAPI(ctx))
 	}
 	failures = append(failures, p.saveLogs(ctx))
 	switch {
@@ -133,7 +126,7 @@ func (p *provider) Stop(ctx context.Context) error {
 	case p.options.SkipCleanup:
 		p.options.Say("The cluster stays, with its kubeconfig at %s. \"aftermath down\" removes it.", p.client.Dir.Kubeconfig())
 	case healthy:
-		failures = append(failures, p.client.Leave(ctx))
+		failures = append(failures, p.client.Do(ctx, supervisor.Request{Verb: supervisor.Leave}))
 	}
 	p.forget()
 	return errors.Join(failures...)
@@ -159,8 +152,8 @@ func (p *provider) saveLogs(ctx context.Context) error {
 	var logs []supervisor.Log
 	var failures []error
 	if p.client.Dir.Live() {
-		fetched, err := p.client.Logs(ctx)
-		logs, failures = fetched, append(failures, err)
+		fetched, err := p.client.Call(ctx, supervisor.Request{Verb: supervisor.Logs})
+		logs, failures = fetched.Logs, append(failures, err)
 	}
 	if p.ownLog != nil {
 		content, err := io.ReadAll(io.NewSectionReader(p.ownLog, 0, 1<<20))

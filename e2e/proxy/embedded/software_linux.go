@@ -8,11 +8,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/images"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
+
+// systemctl is the supervisor's name on a machine.
+const systemctl = "systemctl"
 
 var (
 	controlPlanePrograms = []programs.Program{programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager, programs.KubeScheduler}
@@ -47,7 +49,7 @@ func software(ctx context.Context, store *programs.Store, onPath, plugins []prog
 		return byName
 	}
 	result := supervisor.Software{Programs: paths(onPath), Plugins: paths(plugins), Archives: []string{workload.Archive}, SandboxImage: workload.Sandbox}
-	result.Programs["systemctl"] = built[programs.Supervisor].Path
+	result.Programs[systemctl] = built[programs.Supervisor].Path
 	return result, nil
 }
 
@@ -69,9 +71,6 @@ func scratchSoftware(ctx context.Context, store *programs.Store, kubeadm bool) (
 	return result, err
 }
 
-// approvesCertificates reports whether Kubernetes' own approver is to run.
-func approvesCertificates(c *config.Config) bool { return c.Rotation.Reaper == config.ReaperNone }
-
 // design obtains the cluster's programs. Two clusters with the same fingerprint
 // can stand in for each other.
 func (p *provider) design(ctx context.Context) (settings supervisor.Settings, fingerprint string, err error) {
@@ -84,7 +83,7 @@ func (p *provider) design(ctx context.Context) (settings supervisor.Settings, fi
 	settings = supervisor.Settings{
 		Etcd: built[programs.Etcd].Path, APIServer: built[programs.KubeAPIServer].Path,
 		ControllerManager: built[programs.KubeControllerManager].Path, Scheduler: built[programs.KubeScheduler].Path,
-		ApproveCertificates: approvesCertificates(p.options.Config), Workers: p.workers,
+		ApproveCertificates: !p.options.OwnApprover(), Workers: p.workers,
 	}
 	settings.Worker, err = nodeSoftware(ctx, store)
 

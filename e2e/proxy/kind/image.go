@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
@@ -45,7 +44,7 @@ func (p *provider) settings(ctx context.Context) (kindcluster.Settings, error) {
 		obtain = p.loadBuiltImage
 	}
 	image, err := obtain(ctx)
-	return kindcluster.Settings{Image: image, OwnApprover: p.options.Config.Rotation.Reaper != config.ReaperNone}, err
+	return kindcluster.Settings{Image: image, OwnApprover: p.options.OwnApprover()}, err
 }
 
 func (p *provider) pullImage(ctx context.Context) (string, error) {

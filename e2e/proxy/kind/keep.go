@@ -87,7 +87,7 @@ func (p *provider) Up(ctx context.Context) (string, error) {
 	if err := kept.Remove(ctx); err != nil {
 		return "", err
 	}
-	if err := kept.Create(ctx, home.owner, settings); err != nil {
+	if err := kept.Make(ctx, home.owner, settings); err != nil {
 		return "", provision.Undo(ctx, undoTimeout, err, func(ctx context.Context) error { kept.SaveLogs(ctx); return kept.Remove(ctx) })
 	}
 	return kept.Kubeconfig(), nil

@@ -109,7 +109,7 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 		}
 		p.release = func() { home.release(name, unlock) }
 		p.cluster = home.cluster(name)
-		if err := p.cluster.Create(ctx, home.owner, settings); err != nil {
+		if err := p.cluster.Make(ctx, home.owner, settings); err != nil {
 			return nil, err
 		}
 	}
@@ -154,7 +154,7 @@ func (p *provider) Stop(ctx context.Context) error {
 	}()
 	var err error
 	if p.cluster.Open() == nil {
-		err = newCluster(p.cluster, p.options).controllers.StopClusterAPI(ctx)
+		err = newCluster(p.cluster, p.options).StopClusterAPI(ctx)
 	}
 	p.cluster.SaveLogs(ctx)
 	if p.options.SkipCleanup {

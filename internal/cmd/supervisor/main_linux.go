@@ -39,11 +39,11 @@ func run(ctx context.Context, args []string) (int, error) {
 	case len(args) == 2 && args[0] == "instance-id":
 		return printInstanceID(ctx, supervisor.Client{Dir: supervisor.Dir(args[1])}, os.Getenv("NODE_NAME"))
 	case len(args) > 3 && args[0] == "exec":
-		machine, err := supervisor.Client{Dir: supervisor.Dir(args[1])}.Find(ctx, args[2])
+		found, err := supervisor.Client{Dir: supervisor.Dir(args[1])}.Call(ctx, supervisor.Request{Verb: supervisor.Find, Name: args[2]})
 		if err != nil {
 			return 0, err
 		}
-		return sandbox.Client{Socket: machine.Socket}.Exec(ctx, args[3:], os.Stdin, os.Stdout, os.Stderr)
+		return sandbox.Client{Socket: found.Machine.Socket}.Exec(ctx, args[3:], os.Stdin, os.Stdout, os.Stderr)
 	}
 	return 0, errors.New(usage)
 }
@@ -70,10 +70,10 @@ func printInstanceID(ctx context.Context, cluster supervisor.Client, node string
 	if node == "" {
 		return 0, errors.New("NODE_NAME is not set")
 	}
-	id, err := cluster.InstanceID(ctx, node)
-	if err != nil || id == "" {
+	found, err := cluster.Call(ctx, supervisor.Request{Verb: supervisor.InstanceID, Name: node})
+	if err != nil || found.InstanceID == "" {
 		return exitInstanceGone, err
 	}
-	_, err = fmt.Println(id)
+	_, err = fmt.Println(found.InstanceID)
 	return 0, err
 }

@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -127,12 +125,14 @@ func mountCgroups(spec Spec) error {
 
 // guardHost takes away the usual ways in which root changes the whole machine.
 func guardHost(Spec) error {
+	bootID, err := os.ReadFile("/proc/sys/kernel/random/uuid")
 	failures := []error{
+		err,
 		bind("/proc/sys/net", "/proc/sys/net", 0),
 		bind("/proc/sys", "/proc/sys", unix.MS_REC),
 		bind("", "/proc/sys", unix.MS_REMOUNT|unix.MS_RDONLY),
 		cover("/proc/sysrq-trigger", ""),
-		cover("/proc/sys/kernel/random/boot_id", newUUID()),
+		cover("/proc/sys/kernel/random/boot_id", strings.TrimSpace(string(bootID))),
 	}
 	for name, value := range kubeletSysctls {
 		failures = append(failures, cover("/proc/sys/"+name, value))
@@ -156,10 +156,4 @@ func cover(target, line string) error {
 		return err
 	}
 	return bindReadOnly(source, target)
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // never fails
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

@@ -82,6 +82,11 @@ type Handler[Request, Response any] func(ctx context.Context, request Request, f
 
 // Serve answers requests until the listener is closed.
 func Serve[Request, Response any](listener net.Listener, handle Handler[Request, Response]) {
+	Accept(listener, func(conn net.Conn) { serve(conn.(*net.UnixConn), handle) })
+}
+
+// Accept gives each connection a goroutine, until the listener is closed.
+func Accept(listener net.Listener, use func(net.Conn)) {
 	for {
 		conn, err := listener.Accept()
 		switch {
@@ -90,7 +95,7 @@ func Serve[Request, Response any](listener net.Listener, handle Handler[Request,
 		case err != nil:
 			time.Sleep(10 * time.Millisecond) // out of descriptors, until a call ends
 		default:
-			go serve(conn.(*net.UnixConn), handle)
+			go use(conn)
 		}
 	}
 }

@@ -13,10 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	capi "sigs.k8s.io/cluster-api/test/framework"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/filelock"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
@@ -27,8 +29,8 @@ var Programs = []programs.Program{programs.CAPICore, programs.CAPIBootstrap, pro
 // Host says where the controllers run. It is the same in every process of a run.
 type Host struct {
 	provision.Options
-	// Cluster also gives the controllers their credentials.
-	Cluster capi.ClusterProxy
+	// ClusterProxy also gives the controllers their credentials.
+	capi.ClusterProxy
 	// Machine opens one in the API server's network namespace that lives for the whole
 	// run. The controllers listen on all its interfaces. It is never released here.
 	Machine func(context.Context) (proxy.Machine, error)
@@ -43,9 +45,9 @@ const (
 
 // management is one process's view of the controllers.
 type management struct {
-	capi.ClusterProxy
-	options Host
-	host    *remote.Host
+	Host
+	host *remote.Host
+	api  client.Client
 }
 
 // ClusterAPI returns the management cluster. The first call of a run, in whichever
@@ -101,7 +103,7 @@ func (h Host) StopClusterAPI(ctx context.Context) error {
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("stopping Cluster API: %w", err)
 	}
-	return m.endReservation(ctx)
+	return m.api.Delete(ctx, &reservation.stored)
 }
 
 func (h Host) connect(ctx context.Context) (*management, error) {
@@ -113,7 +115,8 @@ func (h Host) connect(ctx context.Context) (*management, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the machine for the Cluster API controllers: %w", err)
 	}
-	return &management{ClusterProxy: h.Cluster, options: h, host: host}, nil
+	api, err := kube.NewClient(h.GetRESTConfig())
+	return &management{Host: h, host: host, api: api}, err
 }
 
 func (m *management) start(ctx context.Context, reservation *reservationRecord) error {

@@ -62,7 +62,7 @@ func (m *management) putSecrets(ctx context.Context) (authority []byte, err erro
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := kubeconfigFor(m.GetRESTConfig(), m.options.Server)
+	kubeconfig, err := kubeconfigFor(m.GetRESTConfig(), m.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -135,5 +135,5 @@ func (m *management) saveLog(ctx context.Context, program programs.Program, p pr
 	if err != nil {
 		return err
 	}
-	return m.options.SaveFile(fmt.Sprintf("cluster-api/%s-%d.log", program, p.PID), output)
+	return m.SaveFile(fmt.Sprintf("cluster-api/%s-%d.log", program, p.PID), output)
 }

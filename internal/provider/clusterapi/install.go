@@ -21,7 +21,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
@@ -34,7 +33,7 @@ const digestAnnotation = "aftermath-e2e.github.io/digest"
 // install applies a controller's CRDs and webhooks from its module. It does what
 // kustomize and cert-manager do in a release, with URLs in place of Services.
 func (m *management) install(ctx context.Context, c controller, authority []byte) error {
-	module, err := m.options.Programs.ModuleDir(ctx, c.module)
+	module, err := m.Programs.ModuleDir(ctx, c.module)
 	if err != nil {
 		return err
 	}
@@ -48,17 +47,13 @@ func (m *management) install(ctx context.Context, c controller, authority []byte
 		return fmt.Errorf("reading the webhooks of %s: %w", c.provider, err)
 	}
 
-	cluster, err := kube.NewClient(m.GetRESTConfig())
-	if err != nil {
-		return err
-	}
 	for _, object := range append(crds, webhooks...) {
-		if err := apply(ctx, cluster, object); err != nil {
+		if err := m.apply(ctx, object); err != nil {
 			return fmt.Errorf("applying %s: %w", object.GetName(), err)
 		}
 	}
 	for _, crd := range crds {
-		if err := awaitEstablished(ctx, cluster, crd.GetName()); err != nil {
+		if err := m.awaitEstablished(ctx, crd.GetName()); err != nil {
 			return err
 		}
 	}
@@ -67,7 +62,7 @@ func (m *management) install(ctx context.Context, c controller, authority []byte
 
 // apply creates an object, or overwrites what an earlier run left. Validating a
 // CRD is costly, so one that is the same is left alone.
-func apply(ctx context.Context, cluster client.Client, object client.Object) error {
+func (m *management) apply(ctx context.Context, object client.Object) error {
 	encoded, err := json.Marshal(object)
 	if err != nil {
 		return err
@@ -77,20 +72,20 @@ func apply(ctx context.Context, cluster client.Client, object client.Object) err
 
 	var present metav1.PartialObjectMetadata
 	present.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())
-	switch err := cluster.Get(ctx, client.ObjectKeyFromObject(object), &present); {
+	switch err := m.api.Get(ctx, client.ObjectKeyFromObject(object), &present); {
 	case apierrors.IsNotFound(err):
-		return cluster.Create(ctx, object)
+		return m.api.Create(ctx, object)
 	case err != nil || present.Annotations[digestAnnotation] == digest:
 		return err
 	}
 	object.SetResourceVersion(present.ResourceVersion)
-	return cluster.Update(ctx, object)
+	return m.api.Update(ctx, object)
 }
 
-func awaitEstablished(ctx context.Context, cluster client.Client, name string) error {
+func (m *management) awaitEstablished(ctx context.Context, name string) error {
 	return poll.For(ctx, poll.Interval{Timeout: startTimeout, Poll: 200 * time.Millisecond}, "the CRD "+name, func(ctx context.Context) (string, error) {
 		var crd apiextensionsv1.CustomResourceDefinition
-		if err := cluster.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil || apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
+		if err := m.api.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil || apihelpers.IsCRDConditionTrue(&crd, apiextensionsv1.Established) {
 			return "", err
 		}
 		return "it is not established", nil

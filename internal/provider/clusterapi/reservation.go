@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/filelock"
@@ -27,8 +28,8 @@ type reservationRecord struct {
 	Serving   bool
 	Processes map[programs.Program]process
 
-	// version is the ConfigMap's resource version, or empty if there is none.
-	version string
+	// stored has no resource version while there is no record.
+	stored corev1.ConfigMap
 }
 
 const (
@@ -41,7 +42,7 @@ var presences sync.Map
 
 // takeTurn waits until no other live run uses the controllers.
 func (m *management) takeTurn(ctx context.Context) (*reservationRecord, error) {
-	presence := filepath.Join(m.options.RunDir, "cluster-api-users.lock")
+	presence := filepath.Join(m.RunDir, "cluster-api-users.lock")
 	if _, held := presences.Load(presence); !held {
 		unlock, err := filelock.Share(ctx, presence)
 		if err != nil {
@@ -52,13 +53,13 @@ func (m *management) takeTurn(ctx context.Context) (*reservationRecord, error) {
 
 	var reservation *reservationRecord
 	err := poll.For(ctx, poll.Interval{Timeout: 24 * time.Hour, Poll: time.Second}, "its turn", func(ctx context.Context) (_ string, err error) {
-		if reservation, err = m.readReservation(ctx); err != nil || reservation.RunID == m.options.RunID {
+		if reservation, err = m.readReservation(ctx); err != nil || reservation.RunID == m.RunID {
 			return "", err
 		}
 		if unused, err := filelock.Unused(reservation.Presence); !unused {
 			return "run " + reservation.RunID + " uses them", err
 		}
-		reservation.RunID, reservation.Presence, reservation.Serving = m.options.RunID, presence, false
+		reservation.RunID, reservation.Presence, reservation.Serving = m.RunID, presence, false
 		err = m.writeReservation(ctx, reservation)
 		// Since it was read, another run has taken the record or its holder has ended it.
 		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
@@ -71,14 +72,11 @@ func (m *management) takeTurn(ctx context.Context) (*reservationRecord, error) {
 
 func (m *management) readReservation(ctx context.Context) (*reservationRecord, error) {
 	reservation := &reservationRecord{Processes: map[programs.Program]process{}}
-	stored, err := m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, reservationName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return reservation, nil
+	stored := &reservation.stored
+	stored.Namespace, stored.Name = metav1.NamespaceSystem, reservationName
+	if err := m.api.Get(ctx, client.ObjectKeyFromObject(stored), stored); err != nil {
+		return reservation, client.IgnoreNotFound(err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	reservation.version = stored.ResourceVersion
 	return reservation, json.Unmarshal([]byte(stored.Data[reservationKey]), reservation)
 }
 
@@ -88,22 +86,9 @@ func (m *management) writeReservation(ctx context.Context, reservation *reservat
 	if err != nil {
 		return err
 	}
-	stored := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: reservationName, ResourceVersion: reservation.version},
-		Data:       map[string]string{reservationKey: string(encoded)},
+	reservation.stored.Data = map[string]string{reservationKey: string(encoded)}
+	if reservation.stored.ResourceVersion == "" {
+		return m.api.Create(ctx, &reservation.stored)
 	}
-	configMaps := m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem)
-	if reservation.version == "" {
-		stored, err = configMaps.Create(ctx, stored, metav1.CreateOptions{})
-	} else {
-		stored, err = configMaps.Update(ctx, stored, metav1.UpdateOptions{})
-	}
-	if err == nil {
-		reservation.version = stored.ResourceVersion
-	}
-	return err
-}
-
-func (m *management) endReservation(ctx context.Context) error {
-	return m.GetClientSet().CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, reservationName, metav1.DeleteOptions{})
+	return m.api.Update(ctx, &reservation.stored)
 }

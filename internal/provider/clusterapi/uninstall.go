@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/kube"
 )
 
 // uninstall removes what only the ended controllers could answer: their webhooks,
@@ -22,38 +21,34 @@ import (
 // since the machines were in the controllers' memory, and would hold the run's
 // namespaces on a kept cluster for good.
 func (m *management) uninstall(ctx context.Context) error {
-	cluster, err := kube.NewClient(m.GetRESTConfig())
-	if err != nil {
-		return err
-	}
 	installed := client.HasLabels{clusterv1.ProviderNameLabel}
 	var namespaces corev1.NamespaceList
 	if err := errors.Join(
-		cluster.DeleteAllOf(ctx, &admissionv1.MutatingWebhookConfiguration{}, installed),
-		cluster.DeleteAllOf(ctx, &admissionv1.ValidatingWebhookConfiguration{}, installed),
-		cluster.List(ctx, &namespaces, client.MatchingLabels{proxy.RunLabel: m.options.RunID}),
+		m.api.DeleteAllOf(ctx, &admissionv1.MutatingWebhookConfiguration{}, installed),
+		m.api.DeleteAllOf(ctx, &admissionv1.ValidatingWebhookConfiguration{}, installed),
+		m.api.List(ctx, &namespaces, client.MatchingLabels{proxy.RunLabel: m.RunID}),
 	); err != nil || len(namespaces.Items) == 0 {
 		return err
 	}
 
 	var crds apiextensionsv1.CustomResourceDefinitionList
-	failures := []error{cluster.List(ctx, &crds, installed)}
+	failures := []error{m.api.List(ctx, &crds, installed)}
 	for _, crd := range crds.Items {
 		kind := schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: crd.Spec.Names.Kind}
 		for _, namespace := range namespaces.Items {
-			failures = append(failures, dropFinalizers(ctx, cluster, kind, namespace.Name))
+			failures = append(failures, m.dropFinalizers(ctx, kind, namespace.Name))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func dropFinalizers(ctx context.Context, cluster client.Client, kind schema.GroupVersionKind, namespace string) error {
+func (m *management) dropFinalizers(ctx context.Context, kind schema.GroupVersionKind, namespace string) error {
 	var objects metav1.PartialObjectMetadataList
 	objects.SetGroupVersionKind(kind)
-	failures := []error{cluster.List(ctx, &objects, client.InNamespace(namespace))}
+	failures := []error{m.api.List(ctx, &objects, client.InNamespace(namespace))}
 	for _, object := range objects.Items {
 		if len(object.Finalizers) > 0 {
-			err := cluster.Patch(ctx, &object, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)))
+			err := m.api.Patch(ctx, &object, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)))
 			failures = append(failures, client.IgnoreNotFound(err))
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
 const (
@@ -18,8 +16,7 @@ const (
 
 // SaveLog writes a log, without its secrets, under the artifacts' cluster folder.
 func (o Options) SaveLog(name string, content []byte) error {
-	path := filepath.Join(o.Artifacts, logFolder, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := o.SaveFile(filepath.Join(logFolder, name), content); err != nil {
 		return err
 	}
 	list, err := os.OpenFile(filepath.Join(o.Artifacts, logFolder, logList), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
@@ -27,7 +24,7 @@ func (o Options) SaveLog(name string, content []byte) error {
 		return err
 	}
 	_, err = list.WriteString(name + "\n")
-	return errors.Join(err, list.Close(), os.WriteFile(path, redact.Bytes(content), 0o644))
+	return errors.Join(err, list.Close())
 }
 
 // RemoveLogs removes what SaveLog wrote, and the folders that this leaves empty.

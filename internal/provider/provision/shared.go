@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
@@ -30,4 +32,23 @@ func Undo(ctx context.Context, limit time.Duration, cause error, release func(co
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	return errors.Join(cause, release(ctx))
+}
+
+// OwnApprover reports whether a cluster that the suite makes has Kubernetes'
+// approver of kubelet certificates off.
+func (o Options) OwnApprover() bool { return o.Config.Rotation.Reaper != config.ReaperNone }
+
+// SupportedIfMade is proxy.Cluster's Supports for a cluster that the suite made.
+func (o Options) SupportedIfMade(capability proxy.Capability) error {
+	switch capability {
+	case proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.OwnNode, proxy.Replace, proxy.Reboot, proxy.InstanceID,
+		proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart:
+		return nil
+	case proxy.OwnApprover:
+		if o.OwnApprover() {
+			return nil
+		}
+		return &proxy.Unsupported{Capability: capability, Reason: "Kubernetes' own approver is on; set rotation.reaper to reference"}
+	}
+	return &proxy.Unsupported{Capability: capability, Reason: "the provider does not know it"}
 }

@@ -58,16 +58,19 @@ func Hub(input io.Reader) error {
 	return net.ErrClosed
 }
 
-func (h *hub) handle(ctx context.Context, r request, _ []*os.File) (answer response, err error) {
+func (h *hub) handle(ctx context.Context, r Request, _ []*os.File) (answer Response, err error) {
 	switch r.Verb {
 	case verbJoin:
 		return answer, h.join(ctx, r.Run, r.Join)
-	case verbLeave:
-		return answer, h.leave(r.Run)
-	case verbLogs:
+	case Leave:
+		if joined := h.run(r.Run); joined != nil {
+			return answer, joined.leave()
+		}
+		return answer, errEnded(r.Run)
+	case Logs:
 		answer.Logs, err = h.logs(r.Run)
 		return answer, err
-	case verbWatch:
+	case Watch:
 		select {
 		case <-ctx.Done():
 		case <-h.health.Done():
@@ -85,31 +88,35 @@ func (h *hub) handle(ctx context.Context, r request, _ []*os.File) (answer respo
 	return answer, err
 }
 
-func (h *hub) serve(ctx context.Context, r request) (answer response, err error) {
+func (h *hub) serve(ctx context.Context, r Request) (answer Response, err error) {
 	var m *machine
 	switch r.Verb {
-	case verbWatch:
-	case verbKeep:
+	case Watch:
+	case Keep:
 		err = os.WriteFile(h.Dir.keptMarker(), []byte(r.Fingerprint), 0o644)
-	case verbPreload:
+	case Preload:
 		_, err = h.imageStore(r.Software)
-	case verbInstanceID:
+	case InstanceID:
 		if found := h.findLive(r.Name); found != nil && found.node != nil {
 			answer.InstanceID = found.current().instanceID
 		}
-	case verbFind:
+	case Find:
 		if m = h.findLive(r.Name); m == nil {
 			err = fmt.Errorf("the embedded cluster has no machine named %q", r.Name)
 		}
-	case verbScratch:
+	case Scratch:
 		m, err = h.scratch(ctx, r.Run, r.Software)
-	case verbCompanion:
-		m, err = h.companion(r.Run)
-	case verbClaim:
+	case Companion:
+		joined := h.run(r.Run)
+		if joined == nil {
+			return answer, errEnded(r.Run)
+		}
+		m, err = joined.companion()
+	case Claim:
 		m, err = h.claim(ctx, r.Run, r.Node)
-	case verbRelease:
+	case Release:
 		err = h.release(r.ID)
-	case verbReboot, verbDestroy, verbRecreate:
+	case Reboot, Destroy, Recreate:
 		m, err = h.disturb(ctx, r)
 	default:
 		err = fmt.Errorf("this cluster's supervisor does not know %q; run \"aftermath down\"", r.Verb)
@@ -139,12 +146,28 @@ func (h *hub) prepare(hostPort net.Listener) (err error) {
 	if err != nil {
 		return err
 	}
-	go forward(service, controlplane.LocalEndpoint)
-	go forward(hostPort, controlplane.LocalEndpoint)
+	go unixrpc.Accept(service, forwardToAPIServer)
+	go unixrpc.Accept(hostPort, forwardToAPIServer)
 
 	kubeconfig, err := h.plane.Authority.Kubeconfig("https://"+hostPort.Addr().String(), "aftermath", controlplane.AdminGroup)
 	if err != nil {
 		return err
 	}
 	return errors.Join(os.WriteFile(h.Dir.Kubeconfig(), kubeconfig, 0o600), os.Chown(h.Dir.Kubeconfig(), h.OwnerUID, -1))
+}
+
+// forwardToAPIServer is the one way into a cluster: a listener stays in the
+// network namespace in which it was made.
+func forwardToAPIServer(outside net.Conn) {
+	defer func() { _ = outside.Close() }()
+	inside, err := net.Dial("tcp", controlplane.LocalEndpoint)
+	if err != nil {
+		return
+	}
+	defer func() { _ = inside.Close() }()
+	go func() {
+		_, _ = io.Copy(inside, outside)
+		_ = inside.(*net.TCPConn).CloseWrite()
+	}()
+	_, _ = io.Copy(outside, inside)
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
-	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/nodeconfig"
 )
 
 const (
@@ -37,13 +36,7 @@ func (h *hub) imageStore(software Software) (string, error) {
 func (h *hub) makeImageStore(software Software) (string, error) {
 	m := &machine{software: Software{Programs: software.Programs, SandboxImage: software.SandboxImage}}
 	_, err := h.create(m, func() error {
-		if err := h.format(m, fmt.Sprintf("images-%d", m.id), &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}); err != nil {
-			return err
-		}
-		if err := h.addContainerd(m, nodeconfig.Machine{}); err != nil {
-			return err
-		}
-		if err := h.boot(h.health, m); err != nil {
+		if err := h.buildScratch(h.health, m, "images"); err != nil {
 			return err
 		}
 		for _, archive := range software.Archives {

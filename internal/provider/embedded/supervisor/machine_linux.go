@@ -56,7 +56,7 @@ func (h *hub) create(m *machine, build func() error) (*machine, error) {
 	h.mutex.Lock()
 	if m.run != "" && h.runs[m.run] == nil {
 		h.mutex.Unlock()
-		return nil, fmt.Errorf("run %s has ended", m.run)
+		return nil, errEnded(m.run)
 	}
 	h.lastID++
 	m.id, m.socket = h.lastID, h.Dir.file(fmt.Sprintf("machine-%d.sock", h.lastID))

@@ -129,7 +129,7 @@ func (h *hub) claim(ctx context.Context, run string, options NodeOptions) (*mach
 }
 
 // disturb reboots a claimed node, destroys its instance, or boots the next one.
-func (h *hub) disturb(ctx context.Context, r request) (*machine, error) {
+func (h *hub) disturb(ctx context.Context, r Request) (*machine, error) {
 	h.mutex.Lock()
 	m := h.machines[r.ID]
 	h.mutex.Unlock()
@@ -143,9 +143,9 @@ func (h *hub) disturb(ctx context.Context, r request) (*machine, error) {
 	switch {
 	case m.released:
 		return nil, gone
-	case r.Verb == verbDestroy:
+	case r.Verb == Destroy:
 		return m, m.destroy()
-	case r.Verb == verbRecreate:
+	case r.Verb == Recreate:
 		if err = m.destroy(); err == nil {
 			err = h.buildNode(ctx, m, r.Name)
 		}

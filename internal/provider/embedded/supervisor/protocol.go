@@ -63,28 +63,32 @@ type Log struct {
 // KubeletService names the service that sandbox.Client.Control can stop and start.
 const KubeletService = "kubelet"
 
-type verb string
+// Verb is what a Request asks for.
+type Verb string
 
+// The verbs, each with the fields that it reads and answers.
 const (
-	verbJoin       verb = "join"
-	verbLeave      verb = "leave"
-	verbKeep       verb = "keep"
-	verbWatch      verb = "watch"
-	verbLogs       verb = "logs"
-	verbFind       verb = "find"
-	verbInstanceID verb = "instance-id"
-	verbPreload    verb = "preload"
-	verbScratch    verb = "scratch"
-	verbCompanion  verb = "companion"
-	verbClaim      verb = "claim"
-	verbReboot     verb = "reboot"
-	verbDestroy    verb = "destroy"
-	verbRecreate   verb = "recreate"
-	verbRelease    verb = "release"
+	verbJoin Verb = "join"
+
+	Leave      Verb = "leave"       // ends the run, and returns once its machines are gone
+	Keep       Verb = "keep"        // lets the cluster outlive its owner; Dir.Kept gives Fingerprint back
+	Watch      Verb = "watch"       // returns when the cluster fails, with the cause
+	Logs       Verb = "logs"        // answers the Logs of the cluster and of the run's machines, released ones too
+	Find       Verb = "find"        // answers the live Machine with Name
+	InstanceID Verb = "instance-id" // answers that of the node with Name, or none
+	Preload    Verb = "preload"     // imports Software's images ahead of the first machine that needs them
+	Scratch    Verb = "scratch"     // answers a new Machine with Software, which is no part of the cluster
+	Companion  Verb = "companion"   // answers the run's one Machine in the API server's network namespace
+	Claim      Verb = "claim"       // adds Node, and answers its Machine once it is Ready
+	Reboot     Verb = "reboot"      // cuts the power of node ID and boots it again, maybe for a NewCertificate
+	Destroy    Verb = "destroy"     // ends the instance of node ID, and tells the API nothing
+	Recreate   Verb = "recreate"    // boots a new instance of node ID under Name
+	Release    Verb = "release"     // removes machine ID, with the Nodes, pods and certificate requests of all its names
 )
 
-type request struct {
-	Verb verb
+// Request is a call to the hub.
+type Request struct {
+	Verb Verb
 	Run  string
 
 	Join           JoinOptions `json:",omitzero"`
@@ -104,7 +108,8 @@ type JoinOptions struct {
 	SkipCleanup bool
 }
 
-type response struct {
+// Response is the hub's answer.
+type Response struct {
 	Machine    Machine `json:",omitzero"`
 	InstanceID string  `json:",omitempty"`
 	Logs       []Log   `json:",omitempty"`

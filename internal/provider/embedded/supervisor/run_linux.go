@@ -21,7 +21,6 @@ const apiLimit = 30 * time.Second
 
 // run is a user of the cluster. Its machines go when it does.
 type run struct {
-	JoinOptions
 	// companion makes its one machine beside the API server.
 	companion func() (*machine, error)
 	leave     func() error
@@ -46,7 +45,7 @@ func (h *hub) join(ctx context.Context, id string, options JoinOptions) error {
 	if h.runs[id] != nil {
 		return fmt.Errorf("a run named %s is using the cluster already", id)
 	}
-	joined := &run{JoinOptions: options}
+	joined := &run{}
 	joined.companion = sync.OnceValues(func() (*machine, error) { return h.newCompanion(h.health, id) })
 	joined.leave = sync.OnceValue(func() error { return h.clearUp(id, options) })
 	h.runs[id] = joined
@@ -58,22 +57,14 @@ func (h *hub) join(ctx context.Context, id string, options JoinOptions) error {
 	return nil
 }
 
-func (h *hub) run(id string) (*run, error) {
+// run is nil once it has ended.
+func (h *hub) run(id string) *run {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.runs[id] == nil {
-		return nil, fmt.Errorf("run %s has ended", id)
-	}
-	return h.runs[id], nil
+	return h.runs[id]
 }
 
-func (h *hub) leave(id string) error {
-	joined, err := h.run(id)
-	if err != nil {
-		return err
-	}
-	return joined.leave()
-}
+func errEnded(run string) error { return fmt.Errorf("run %s has ended", run) }
 
 func (h *hub) clearUp(id string, options JoinOptions) error {
 	var releases errgroup.Group

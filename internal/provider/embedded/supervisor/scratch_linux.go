@@ -14,30 +14,23 @@ exec kubelet --config=` + nodeconfig.KubeletPath + ` --kubeconfig=` + kubeletKub
 
 func (h *hub) scratch(ctx context.Context, run string, software Software) (*machine, error) {
 	m := &machine{run: run, software: software}
-	return h.create(m, func() error {
-		if err := h.format(m, fmt.Sprintf("scratch-%d", m.id), &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}); err != nil {
-			return err
-		}
-		var further []string
-		if software.KubeadmVersion != "" {
-			further = []string{nodeconfig.CNIPath, nodeconfig.KubeadmPath}
-			m.services = append(m.services, sandbox.Service{Name: KubeletService, Args: []string{"sh", "-c", kubeadmKubelet}})
-		}
-		settings := nodeconfig.Machine{Address: scratchAddress.Addr(), Pods: scratchPods, KubernetesVersion: software.KubeadmVersion}
-		if err := h.addContainerd(m, settings, further...); err != nil {
-			return err
-		}
-		return h.boot(ctx, m)
-	})
+	return h.create(m, func() error { return h.buildScratch(ctx, m, "scratch") })
 }
 
-// companion returns the run's one machine in the API server's network namespace.
-func (h *hub) companion(run string) (*machine, error) {
-	joined, err := h.run(run)
-	if err != nil {
-		return nil, err
+func (h *hub) buildScratch(ctx context.Context, m *machine, purpose string) error {
+	if err := h.format(m, fmt.Sprintf("%s-%d", purpose, m.id), &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}); err != nil {
+		return err
 	}
-	return joined.companion()
+	var further []string
+	if m.software.KubeadmVersion != "" {
+		further = []string{nodeconfig.CNIPath, nodeconfig.KubeadmPath}
+		m.services = append(m.services, sandbox.Service{Name: KubeletService, Args: []string{"sh", "-c", kubeadmKubelet}})
+	}
+	settings := nodeconfig.Machine{Address: scratchAddress.Addr(), Pods: scratchPods, KubernetesVersion: m.software.KubeadmVersion}
+	if err := h.addContainerd(m, settings, further...); err != nil {
+		return err
+	}
+	return h.boot(ctx, m)
 }
 
 func (h *hub) newCompanion(ctx context.Context, run string) (*machine, error) {

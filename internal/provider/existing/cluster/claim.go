@@ -33,7 +33,8 @@ type claimedNode struct {
 	probe *podMachine
 	// restarted is the old kubelet's last heartbeat, from a reboot or replacement until the new one has been heard.
 	restarted *time.Time
-	outage    *outage
+	// outageEnd is the earliest time at which a stopped kubelet comes back by itself, or zero.
+	outageEnd time.Time
 	released  bool
 }
 
@@ -105,7 +106,7 @@ func (n *claimedNode) openProbe(ctx context.Context) (_ *podMachine, err error) 
 	switch {
 	case n.released:
 		return nil, fmt.Errorf("%s has been given back", n.name)
-	case n.outage != nil:
+	case !n.outageEnd.IsZero():
 		return nil, fmt.Errorf("commands reach %s through its kubelet, which is stopped", n.name)
 	case n.probe != nil:
 		return n.probe, nil

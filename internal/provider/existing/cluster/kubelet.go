@@ -25,12 +25,6 @@ const (
 	outageLatest = 10 * time.Second
 )
 
-// outage is a time for which a node keeps its kubelet down by itself.
-type outage struct {
-	// earliestEnd is by the suite's clock.
-	earliestEnd time.Time
-}
-
 func seconds(d time.Duration) string { return strconv.Itoa(int(d.Seconds())) }
 
 func (n *claimedNode) StopKubelet(ctx context.Context) error {
@@ -41,7 +35,7 @@ func (n *claimedNode) StopKubelet(ctx context.Context) error {
 		return err
 	}
 	length := (22*time.Second + 2*n.cluster.interval("watch-quiet").Timeout).Truncate(time.Second)
-	planned := &outage{earliestEnd: time.Now().Add(outageLead + length)}
+	planned := time.Now().Add(outageLead + length)
 	_, err = probe.script(ctx, nil, outageScript, outageOutcome, seconds(outageLead), seconds(outageLatest), seconds(length))
 	if exit, ok := errors.AsType[*proxy.ExitError](err); ok && exit.Code == exitNoKubelet {
 		return &proxy.Unsupported{Capability: proxy.OwnNode, Reason: n.name + " has no process named kubelet to stop"}
@@ -49,7 +43,7 @@ func (n *claimedNode) StopKubelet(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("stopping the kubelet of %s: %w", n.name, err)
 	}
-	n.outage = planned
+	n.outageEnd = planned
 	return poll.Sleep(ctx, outageLatest)
 }
 
@@ -58,17 +52,17 @@ func (n *claimedNode) StopKubelet(ctx context.Context) error {
 func (n *claimedNode) StartKubelet(ctx context.Context) error {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if n.outage != nil && time.Now().After(n.outage.earliestEnd) {
+	if !n.outageEnd.IsZero() && time.Now().After(n.outageEnd) {
 		return fmt.Errorf("the kubelet of %s came back before the spec was done; lengthen default/watch-quiet, which lengthens its outage", n.name)
 	}
 	return n.endOutage(ctx)
 }
 
 func (n *claimedNode) endOutage(ctx context.Context) error {
-	if n.outage == nil {
+	if n.outageEnd.IsZero() {
 		return nil
 	}
-	if err := poll.Sleep(ctx, time.Until(n.outage.earliestEnd)); err != nil {
+	if err := poll.Sleep(ctx, time.Until(n.outageEnd)); err != nil {
 		return err
 	}
 	var outcome string
@@ -78,7 +72,7 @@ func (n *claimedNode) endOutage(ctx context.Context) error {
 		outcome, err = n.probe.script(ctx, nil, `cat "$1"`, outageOutcome)
 		return kube.Obstacle(err)
 	})
-	n.outage = nil
+	n.outageEnd = time.Time{}
 	if err == nil && outcome != "held" {
 		return fmt.Errorf("the kubelet of %s was not kept down: %s", n.name, outcome)
 	}

@@ -85,7 +85,7 @@ func (c *Cluster) Platform() programs.Platform { return programs.Platform{OS: "l
 
 func (c *Cluster) recordPath() string { return filepath.Join(c.dir, "cluster.json") }
 
-// Open reads what Create recorded.
+// Open reads what Make recorded.
 func (c *Cluster) Open() error {
 	content, err := os.ReadFile(c.recordPath())
 	if err != nil {

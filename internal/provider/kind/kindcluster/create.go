@@ -18,9 +18,9 @@ import (
 // kindConfigPath is where kind writes a node's kubeadm configuration.
 const kindConfigPath = "/kind/kubeadm.conf"
 
-// Create makes the cluster. Owned lists it under owner from its first object on.
+// Make makes the cluster. Owned lists it under owner from its first object on.
 // After a failure, Remove takes away whatever was made.
-func (c *Cluster) Create(ctx context.Context, owner string, settings Settings) (err error) {
+func (c *Cluster) Make(ctx context.Context, owner string, settings Settings) (err error) {
 	c.record = record{Settings: settings}
 	if c.Token, err = bootstraputil.GenerateBootstrapToken(); err != nil {
 		return err
@@ -117,11 +117,7 @@ func (c *Cluster) initControlPlane(ctx context.Context) error {
 	if err := m.importControlPlaneImages(ctx); err != nil {
 		return err
 	}
-	flags, err := c.kubeletFlags(ctx, m, kubeletOptions{})
-	if err != nil {
-		return err
-	}
-	if err := m.write(ctx, flags); err != nil {
+	if err := c.writeKubeletFiles(ctx, m, kubeletOptions{}); err != nil {
 		return err
 	}
 	if err := m.run(ctx, "kubeadm", "init", "--config", kindConfigPath, "--skip-token-print"); err != nil {

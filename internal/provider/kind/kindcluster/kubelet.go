@@ -37,10 +37,11 @@ func (c *Cluster) providerID(instanceID string) string {
 	return "kind://docker/" + c.name + "/" + instanceID
 }
 
-func (c *Cluster) kubeletFlags(ctx context.Context, m *machine, options kubeletOptions) (images.File, error) {
+// writeKubeletFiles writes the kubelet's flags, and further files.
+func (c *Cluster) writeKubeletFiles(ctx context.Context, m *machine, options kubeletOptions, further ...images.File) error {
 	container, err := docker.Inspect(ctx, m.container())
 	if err != nil {
-		return images.File{}, err
+		return err
 	}
 	flags := []string{
 		"--runtime-cgroups=/system.slice/containerd.service",
@@ -52,7 +53,7 @@ func (c *Cluster) kubeletFlags(ctx context.Context, m *machine, options kubeletO
 			"--register-with-taints="+proxy.ClaimedTaint+"=:NoSchedule",
 			"--node-labels="+proxy.RunLabel+"="+c.options.RunID)
 	}
-	return images.File{Path: "/etc/default/kubelet", Content: []byte("KUBELET_EXTRA_ARGS=" + strings.Join(flags, " ") + "\n")}, nil
+	return m.write(ctx, append(further, images.File{Path: "/etc/default/kubelet", Content: []byte("KUBELET_EXTRA_ARGS=" + strings.Join(flags, " ") + "\n")})...)
 }
 
 // join starts a machine's kubelet. It does without kubeadm join, which refuses
@@ -89,11 +90,7 @@ func (c *Cluster) configureKubelet(ctx context.Context, m *machine, options kube
 	if err != nil {
 		return err
 	}
-	flags, err := c.kubeletFlags(ctx, m, options)
-	if err != nil {
-		return err
-	}
-	return m.write(ctx, flags, credentials, images.File{Path: caPath, Content: ca}, images.File{Path: kubeletConfigPath, Content: config})
+	return c.writeKubeletFiles(ctx, m, options, credentials, images.File{Path: caPath, Content: ca}, images.File{Path: kubeletConfigPath, Content: config})
 }
 
 func (c *Cluster) bootstrapKubeconfig(ca []byte) ([]byte, error) {

@@ -25,7 +25,7 @@ func Owned(ctx context.Context, owner string) ([]string, error) {
 }
 
 // Remove takes away the cluster's containers, volumes, images, networks and
-// files, however far Create got.
+// files, however far Make got.
 func (c *Cluster) Remove(ctx context.Context) error {
 	// The engine finishes what an interrupted command asked of it, so objects may
 	// still appear, or be in the middle of going. It is done when a look finds none.
