@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 )
 
 // InstanceIDAnnotation holds, on a Node, the ID of the instance that registered it.
@@ -120,14 +121,14 @@ func (r *Reaper) checkAccess(ctx context.Context) error {
 func (r *Reaper) subscribe() error {
 	_, err := r.nodes.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: func(object any) {
-			if node := object.(*corev1.Node); recordedID(node) == "" || !isReady(node) {
+			if node := object.(*corev1.Node); recordedID(node) == "" || !nodeutil.IsNodeReady(node) {
 				r.enqueue(node.Name)
 			}
 		},
 		// Most updates are heartbeats, and a lookup may be a call to a cloud.
 		UpdateFunc: func(before, after any) {
 			old, node := before.(*corev1.Node), after.(*corev1.Node)
-			if old.UID != node.UID || recordedID(node) == "" || isReady(old) && !isReady(node) {
+			if old.UID != node.UID || recordedID(node) == "" || nodeutil.IsNodeReady(old) && !nodeutil.IsNodeReady(node) {
 				r.enqueue(node.Name)
 			}
 		},

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	nodeutil "k8s.io/kubernetes/pkg/util/node"
 )
 
 // fate is what became of the instance that registered a Node.
@@ -46,7 +46,7 @@ func (r *Reaper) reconcile(ctx context.Context, name string) error {
 		return r.finish(ctx, name)
 	case recordedID(node) == "":
 		return r.record(ctx, node)
-	case !isReady(node):
+	case !nodeutil.IsNodeReady(node):
 		return r.retire(ctx, node)
 	}
 	return nil
@@ -66,7 +66,7 @@ func (r *Reaper) makeWay(ctx context.Context, name string, node *corev1.Node) er
 		return err
 	}
 	if fate == alive {
-		if !isReady(node) {
+		if !nodeutil.IsNodeReady(node) {
 			r.queue.AddAfter(name, r.RetryInterval)
 		}
 		return nil
@@ -146,7 +146,7 @@ func (r *Reaper) record(ctx context.Context, node *corev1.Node) error {
 		return fmt.Errorf("recording the instance ID: %w", err)
 	}
 	r.Log.Info("recorded the instance ID", "node", node.Name, "instance", id)
-	if !isReady(node) {
+	if !nodeutil.IsNodeReady(node) {
 		r.queue.AddAfter(node.Name, r.RetryInterval)
 	}
 	return nil
@@ -165,9 +165,3 @@ func (r *Reaper) liveNode(ctx context.Context, name string) (*corev1.Node, error
 }
 
 func recordedID(node *corev1.Node) string { return node.Annotations[InstanceIDAnnotation] }
-
-func isReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-	})
-}

@@ -16,6 +16,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/reaper"
 )
@@ -71,7 +72,7 @@ func (p *reaperProcess) start(ctx context.Context, within config.Interval) error
 	defer func() { _ = log.Close() }()
 
 	command := exec.Command(p.args[0], p.args[1:]...)
-	command.Env, command.Stdout, command.Stderr = withoutAmbientCluster(os.Environ()), log, log
+	command.Env, command.Stdout, command.Stderr = probe.WithoutAmbientCluster(os.Environ()), log, log
 	// The kernel closes this pipe however the suite dies, and --stop-on-eof does the rest.
 	if _, err := command.StdinPipe(); err != nil {
 		return err
@@ -118,11 +119,4 @@ func (p *reaperProcess) kill() {
 func (p *reaperProcess) log() []byte {
 	content, _ := os.ReadFile(p.logFile)
 	return content
-}
-
-func withoutAmbientCluster(environment []string) []string {
-	return slices.DeleteFunc(environment, func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return name == "KUBECONFIG" || name == "USE_EXISTING_CLUSTER" || strings.HasPrefix(name, "KUBERNETES_SERVICE_")
-	})
 }

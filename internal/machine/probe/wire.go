@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
+	"strings"
 )
 
 // ToolDir is proxy.ToolDir, which the probe cannot import. A test holds them equal.
@@ -95,3 +97,11 @@ type File struct {
 
 // None is the request or the answer of a call that has none.
 type None bool
+
+// WithoutAmbientCluster drops the variables that could lead a program to a real cluster.
+func WithoutAmbientCluster(environment []string) []string {
+	return slices.DeleteFunc(slices.Clone(environment), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "KUBECONFIG" || name == "USE_EXISTING_CLUSTER" || strings.HasPrefix(name, "KUBERNETES_SERVICE_")
+	})
+}

@@ -39,12 +39,8 @@ type Machine struct {
 
 // Render returns the content of the file for one of the first four paths above.
 func (m Machine) Render(path string) ([]byte, error) {
-	parsed, err := template.ParseFS(templates, "*.tmpl")
-	if err != nil {
-		return nil, err
-	}
 	name := map[string]string{ContainerdPath: "containerd.toml", CNIPath: "cni.json", KubeletPath: "kubelet.yaml", KubeadmPath: "kubeadm.yaml"}[path]
 	var content bytes.Buffer
-	err = parsed.ExecuteTemplate(&content, name+".tmpl", m)
+	err := template.Must(template.ParseFS(templates, "*.tmpl")).ExecuteTemplate(&content, name+".tmpl", m)
 	return content.Bytes(), err
 }

@@ -44,11 +44,6 @@ func Open(kubeconfig string, options provision.Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	restConfig.QPS, restConfig.Burst = 50, 100
-	client, err := kubernetes.NewForConfig(restConfig)
-	if err != nil {
-		return nil, err
-	}
 	registry, err := runs.Open(restConfig, options.Config)
 	if err != nil {
 		return nil, err
@@ -58,7 +53,7 @@ func Open(kubeconfig string, options provision.Options) (*Cluster, error) {
 		options:      options,
 		settings:     withImages(options.Config.Existing),
 		rest:         restConfig,
-		client:       client,
+		client:       registry.Client,
 		registry:     registry,
 	}, nil
 }

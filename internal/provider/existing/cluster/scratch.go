@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,35 +46,29 @@ func scratchPrograms(kubeadm bool) map[programs.Program]string {
 	return folders
 }
 
-func (c *Cluster) checkScratch(ctx context.Context, kubeadm bool) error {
+// checkScratch returns the nodes on which a scratch machine may boot.
+func (c *Cluster) checkScratch(ctx context.Context, kubeadm bool) ([]corev1.Node, error) {
 	nodes, err := c.someDisposableNodes(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, node := range nodes {
-		for program := range scratchPrograms(kubeadm) {
-			if err := c.options.Programs.Check(programs.Platform(platformOf(&node)), program); err != nil {
-				return unavailable(fmt.Sprintf("%v; or supply it in kubernetes.binaries", err))
-			}
+		if err := c.options.Programs.Check(programs.Platform(platformOf(&node)), slices.Sorted(maps.Keys(scratchPrograms(kubeadm)))...); err != nil {
+			return nil, unavailable(fmt.Sprintf("%v; or supply it in kubernetes.binaries", err))
 		}
 	}
-	return c.checkAdmitted(ctx, pods.Scratch(c.placement(""), c.settings.ScratchImage, kubeadm))
+	return nodes, c.checkAdmitted(ctx, pods.Scratch(c.placement(""), c.settings.ScratchImage, kubeadm))
 }
 
 // BuildScratchPrograms builds ahead, where progress shows and no spec's clock runs.
 func (c *Cluster) BuildScratchPrograms(ctx context.Context, kubeadm bool) error {
-	if err := c.checkScratch(ctx, kubeadm); err != nil {
+	nodes, err := c.checkScratch(ctx, kubeadm)
+	if err != nil {
 		return nil //nolint:nilerr // Each spec that needs a scratch machine reports it.
 	}
-	nodes, err := c.disposableNodes(ctx)
-	if err != nil {
-		return err
-	}
 	for _, node := range nodes {
-		for program := range scratchPrograms(kubeadm) {
-			if _, err := c.options.Programs.Get(ctx, program, programs.Platform(platformOf(&node))); err != nil {
-				return err
-			}
+		if _, err := c.options.Programs.GetAll(ctx, programs.Platform(platformOf(&node)), slices.Sorted(maps.Keys(scratchPrograms(kubeadm)))...); err != nil {
+			return err
 		}
 	}
 	return nil

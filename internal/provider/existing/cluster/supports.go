@@ -37,7 +37,8 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 	case proxy.NodeAccess:
 		return c.checkAdmitted(ctx, pods.LinuxProbe(c.placement(""), c.settings.ProbeImage))
 	case proxy.Scratch, proxy.Kubeadm:
-		return c.checkScratch(ctx, capability == proxy.Kubeadm)
+		_, err := c.checkScratch(ctx, capability == proxy.Kubeadm)
+		return err
 	case proxy.OwnNode:
 		_, err := c.someDisposableNodes(ctx)
 		return err

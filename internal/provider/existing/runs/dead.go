@@ -18,14 +18,14 @@ import (
 // RemoveDead removes the objects of each run whose heartbeat has stopped. A run
 // with no home here is another provider's, and is left alone.
 func (r *Registry) RemoveDead(ctx context.Context, say func(format string, args ...any)) error {
-	namespaces, err := r.client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: proxy.RunLabel})
+	namespaces, err := r.Client.CoreV1().Namespaces().List(ctx, metav1.ListOptions{LabelSelector: proxy.RunLabel})
 	if err != nil {
 		return fmt.Errorf("listing runs: %w", err)
 	}
 	silent := map[string]time.Time{}
 	for _, namespace := range namespaces.Items {
 		if runID := namespace.Labels[proxy.RunLabel]; namespace.Name == Home(runID) {
-			if silent[runID], err = kube.LeaseRenewal(ctx, r.client, Home(runID), heartbeatName); err != nil {
+			if silent[runID], err = kube.LeaseRenewal(ctx, r.Client, Home(runID), heartbeatName); err != nil {
 				return err
 			}
 		}
@@ -36,7 +36,7 @@ func (r *Registry) RemoveDead(ctx context.Context, say func(format string, args 
 
 	err = poll.Until(ctx, poll.Interval{Timeout: r.deadAfter, Poll: r.deadAfter / 30}, 0, func() (bool, error) {
 		for runID, before := range silent {
-			if now, err := kube.LeaseRenewal(ctx, r.client, Home(runID), heartbeatName); err != nil {
+			if now, err := kube.LeaseRenewal(ctx, r.Client, Home(runID), heartbeatName); err != nil {
 				return false, err
 			} else if !now.Equal(before) {
 				say("Run %s is alive, and stays", runID)

@@ -23,7 +23,7 @@ const undoTimeout = 30 * time.Second
 // back, but never both go on.
 func (r *Registry) Hold(ctx context.Context, runID, node string) (obstacle string, err error) {
 	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: holdName(node), Labels: map[string]string{proxy.RunLabel: runID}}}
-	_, err = r.client.CoordinationV1().Leases(Home(runID)).Create(ctx, lease, metav1.CreateOptions{})
+	_, err = r.Client.CoordinationV1().Leases(Home(runID)).Create(ctx, lease, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return node + " is held by another spec", nil
 	}
@@ -40,7 +40,7 @@ func (r *Registry) Hold(ctx context.Context, runID, node string) (obstacle strin
 func (r *Registry) rival(ctx context.Context, runID, node string) (string, error) {
 	others := proxy.RunLabel + "," + proxy.RunLabel + "!=" + runID
 	const taken = `%s is in use by the run of namespace %s; if that is dead, "aftermath down" frees it`
-	leases, err := r.client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{LabelSelector: others})
+	leases, err := r.Client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{LabelSelector: others})
 	if err != nil {
 		return "", err
 	}
@@ -49,7 +49,7 @@ func (r *Registry) rival(ctx context.Context, runID, node string) (string, error
 			return fmt.Sprintf(taken, node, lease.Namespace), nil
 		}
 	}
-	pods, err := r.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: others, FieldSelector: "spec.nodeName=" + node})
+	pods, err := r.Client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: others, FieldSelector: "spec.nodeName=" + node})
 	if err != nil || len(pods.Items) == 0 {
 		return "", err
 	}
@@ -58,7 +58,7 @@ func (r *Registry) rival(ctx context.Context, runID, node string) (string, error
 
 // Unhold undoes Hold.
 func (r *Registry) Unhold(ctx context.Context, runID, node string) error {
-	err := r.client.CoordinationV1().Leases(Home(runID)).Delete(ctx, holdName(node), metav1.DeleteOptions{})
+	err := r.Client.CoordinationV1().Leases(Home(runID)).Delete(ctx, holdName(node), metav1.DeleteOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("giving %s back: %w", node, err)
 	}
@@ -67,7 +67,7 @@ func (r *Registry) Unhold(ctx context.Context, runID, node string) error {
 
 // IsHeld reports whether any run holds the node.
 func (r *Registry) IsHeld(ctx context.Context, node string) (bool, error) {
-	leases, err := r.client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{LabelSelector: proxy.RunLabel, FieldSelector: "metadata.name=" + holdName(node)})
+	leases, err := r.Client.CoordinationV1().Leases("").List(ctx, metav1.ListOptions{LabelSelector: proxy.RunLabel, FieldSelector: "metadata.name=" + holdName(node)})
 	return err == nil && len(leases.Items) > 0, err
 }
 

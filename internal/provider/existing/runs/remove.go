@@ -91,7 +91,7 @@ func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionRe
 // Events gives the events of a run's own pods. The rest of the cluster's
 // logs are the user's.
 func (r *Registry) Events(ctx context.Context, runID string) ([]byte, error) {
-	events, err := r.client.CoreV1().Events(Home(runID)).List(ctx, metav1.ListOptions{})
+	events, err := r.Client.CoreV1().Events(Home(runID)).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("reading the run's events: %w", err)
 	}

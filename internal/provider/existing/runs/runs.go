@@ -37,7 +37,7 @@ const (
 
 // Registry is the runs of one cluster.
 type Registry struct {
-	client    kubernetes.Interface
+	Client    kubernetes.Interface
 	objects   metadata.Interface
 	config    *config.Config
 	deadAfter time.Duration
@@ -52,7 +52,7 @@ func Open(restConfig *rest.Config, cfg *config.Config) (*Registry, error) {
 		return nil, err
 	}
 	objects, err := metadata.NewForConfig(restConfig)
-	return &Registry{client: client, objects: objects, config: cfg, deadAfter: deadAfter}, err
+	return &Registry{Client: client, objects: objects, config: cfg, deadAfter: deadAfter}, err
 }
 
 // Home is the namespace of a run's probe pods, scratch pods and Leases.
@@ -68,12 +68,12 @@ func (r *Registry) Begin(ctx context.Context, runID string) (stop func(), err er
 	if err := r.createHome(ctx, runID); err != nil {
 		return nil, fmt.Errorf("making the namespace %s: %w", home, err)
 	}
-	leases := r.client.CoordinationV1().Leases(home)
+	leases := r.Client.CoordinationV1().Leases(home)
 	if _, err := leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: heartbeatName}}, metav1.CreateOptions{}); err != nil {
 		return nil, fmt.Errorf("making the run's Lease: %w", err)
 	}
 	err = poll.For(ctx, r.config.Interval("default", "wait-start"), "the default ServiceAccount of "+home, func(ctx context.Context) (string, error) {
-		_, err := r.client.CoreV1().ServiceAccounts(home).Get(ctx, "default", metav1.GetOptions{})
+		_, err := r.Client.CoreV1().ServiceAccounts(home).Get(ctx, "default", metav1.GetOptions{})
 		return kube.Obstacle(err)
 	})
 	if err != nil {
@@ -99,10 +99,10 @@ func (r *Registry) createHome(ctx context.Context, runID string) error {
 	for _, label := range []string{psa.EnforceLevelLabel, psa.WarnLevelLabel} {
 		privileged.Labels[label] = string(psa.LevelPrivileged)
 	}
-	_, err := r.client.CoreV1().Namespaces().Create(ctx, privileged, metav1.CreateOptions{})
+	_, err := r.Client.CoreV1().Namespaces().Create(ctx, privileged, metav1.CreateOptions{})
 	if IsRefusal(err) {
 		// Specs that need no privileged pod can run all the same.
-		_, err = r.client.CoreV1().Namespaces().Create(ctx, home, metav1.CreateOptions{})
+		_, err = r.Client.CoreV1().Namespaces().Create(ctx, home, metav1.CreateOptions{})
 	}
 	return err
 }

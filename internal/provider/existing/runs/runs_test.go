@@ -13,7 +13,7 @@ import (
 
 func TestANodeHasOneHolder(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	registry := &Registry{client: fake.NewClientset()}
+	registry := &Registry{Client: fake.NewClientset()}
 
 	g.Expect(registry.Hold(ctx, "a", "node")).To(BeEmpty())
 	g.Expect(registry.Hold(ctx, "a", "node")).To(ContainSubstring("another spec"))
@@ -27,7 +27,7 @@ func TestANodeHasOneHolder(t *testing.T) {
 
 func TestAnotherRunsPodKeepsANodeFromBeingHeld(t *testing.T) {
 	g := NewWithT(t)
-	registry := &Registry{client: fake.NewClientset(&corev1.Pod{
+	registry := &Registry{Client: fake.NewClientset(&corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: Home("a"), Name: "scratch", Labels: map[string]string{proxy.RunLabel: "a"}},
 		Spec:       corev1.PodSpec{NodeName: "node"},
 	})}

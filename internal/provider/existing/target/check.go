@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	apiversion "k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
@@ -26,13 +25,9 @@ func majorMinor(v *version.Version) *version.Version { return version.MajorMinor
 
 // Version asks the server for its version, and refuses one that is too old.
 func (t *Target) Version(ctx context.Context) (*version.Version, error) {
-	client, err := kubernetes.NewForConfig(t.REST)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t, err)
-	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	body, err := client.RESTClient().Get().AbsPath("/version").Do(ctx).Raw()
+	body, err := t.client.RESTClient().Get().AbsPath("/version").Do(ctx).Raw()
 	if err != nil {
 		return nil, fmt.Errorf("%s does not answer: %w; check existing.kubeconfig and existing.context", t, err)
 	}
@@ -62,17 +57,13 @@ func Warning(release *version.Version) string {
 // CheckSelectors refuses a selector that matches no node, which is a typing
 // mistake more often than not. It also shows that the credentials work.
 func (t *Target) CheckSelectors(ctx context.Context, settings config.Existing) error {
-	client, err := kubernetes.NewForConfig(t.REST)
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	for _, setting := range []struct{ key, selector string }{
 		{"existing.nodeSelector", settings.NodeSelector},
 		{"existing.disposableNodes", settings.DisposableNodes},
 	} {
-		nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: setting.selector, Limit: 1})
+		nodes, err := t.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: setting.selector, Limit: 1})
 		if err != nil {
 			return fmt.Errorf("%s: listing nodes: %w", t, err)
 		}

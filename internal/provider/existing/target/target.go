@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
@@ -28,6 +29,7 @@ type Target struct {
 	// Kubeconfig holds one context, and its paths are absolute.
 	Kubeconfig *api.Config
 	REST       *rest.Config
+	client     *kubernetes.Clientset
 }
 
 // Find reads existing.kubeconfig, else the kubeconfig that kubectl would. Only if
@@ -52,7 +54,11 @@ func Find(cfg *config.Config) (*Target, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	return &Target{Kubeconfig: kubeconfig, REST: restConfig}, nil
+	found := &Target{Kubeconfig: kubeconfig, REST: restConfig}
+	if found.client, err = kubernetes.NewForConfig(restConfig); err != nil {
+		return nil, fmt.Errorf("%s: %w", found, err)
+	}
+	return found, nil
 }
 
 func load(cfg *config.Config) (kubeconfig *api.Config, source string, err error) {

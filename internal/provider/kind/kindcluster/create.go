@@ -1,6 +1,7 @@
 package kindcluster
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -79,8 +80,8 @@ var networkVariableInUse sync.Mutex
 // makeNodes stops kind before it runs kubeadm. kind's later steps cannot be
 // cancelled, and its kubeadm join would wait for an approver that may be off.
 func (c *Cluster) makeNodes(context.Context) error {
-	config, err := c.render("cluster.yaml")
-	if err != nil {
+	var config bytes.Buffer
+	if err := clusterConfig.Execute(&config, c.record); err != nil {
 		return err
 	}
 	networkVariableInUse.Lock()
@@ -92,7 +93,7 @@ func (c *Cluster) makeNodes(context.Context) error {
 		return err
 	}
 	return withOutput(c.kind.Create(c.name,
-		kind.CreateWithRawConfig(config),
+		kind.CreateWithRawConfig(config.Bytes()),
 		kind.CreateWithNodeImage(c.nodeImage()),
 		kind.CreateWithKubeconfigPath(c.Kubeconfig()),
 		kind.CreateWithRetain(true),

@@ -1,9 +1,8 @@
 package kindcluster
 
 import (
-	"bytes"
 	"context"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,19 +19,10 @@ const entrypointPath = "/kind/bin/aftermath-entrypoint"
 var (
 	//go:embed files/entrypoint.sh
 	entrypoint []byte
-	//go:embed files/*.yaml
-	templates embed.FS
+	//go:embed files/cluster.yaml
+	clusterYAML   string
+	clusterConfig = template.Must(template.New("cluster").Parse(clusterYAML))
 )
-
-func (r record) render(name string) ([]byte, error) {
-	parsed, err := template.ParseFS(templates, "files/"+name)
-	if err != nil {
-		return nil, err
-	}
-	var rendered bytes.Buffer
-	err = parsed.Execute(&rendered, r)
-	return rendered.Bytes(), err
-}
 
 func (c *Cluster) imageRepository() string { return "aftermath.local/" + c.name }
 func (c *Cluster) nodeImage() string       { return c.imageRepository() + ":node" }

@@ -1,6 +1,7 @@
 package kindcluster
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"os/exec"
@@ -98,7 +99,9 @@ func TestExecFailsWhenItsInputBreaks(t *testing.T) {
 
 func TestApproverIsOffOnlyOnRequest(t *testing.T) {
 	for _, own := range []bool{true, false} {
-		rendered, err := record{Settings: Settings{OwnApprover: own}}.render("cluster.yaml")
+		var buffer bytes.Buffer
+		err := clusterConfig.Execute(&buffer, record{Settings: Settings{OwnApprover: own}})
+		rendered := buffer.Bytes()
 		if err != nil {
 			t.Fatal(err)
 		}

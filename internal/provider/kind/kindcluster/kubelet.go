@@ -33,10 +33,6 @@ type kubeletOptions struct {
 	requestsCertificate bool
 }
 
-func (c *Cluster) providerID(instanceID string) string {
-	return "kind://docker/" + c.name + "/" + instanceID
-}
-
 // writeKubeletFiles writes the kubelet's flags, and further files.
 func (c *Cluster) writeKubeletFiles(ctx context.Context, m *machine, options kubeletOptions, further ...images.File) error {
 	container, err := docker.Inspect(ctx, m.container())
@@ -45,7 +41,7 @@ func (c *Cluster) writeKubeletFiles(ctx context.Context, m *machine, options kub
 	}
 	flags := []string{
 		"--runtime-cgroups=/system.slice/containerd.service",
-		"--provider-id=" + c.providerID(container.ID),
+		"--provider-id=kind://docker/" + c.name + "/" + container.ID,
 		fmt.Sprint("--rotate-certificates=", options.requestsCertificate),
 	}
 	if options.claimed {
@@ -81,7 +77,8 @@ func (c *Cluster) configureKubelet(ctx context.Context, m *machine, options kube
 	credentials := images.File{Mode: 0o600}
 	if options.requestsCertificate {
 		credentials.Path = bootstrapKubeconfigPath
-		credentials.Content, err = c.bootstrapKubeconfig(ca)
+		credentials.Content, err = clientcmd.Write(kube.Kubeconfig("bootstrap",
+			clientcmdapi.Cluster{Server: c.Server(), CertificateAuthorityData: ca}, clientcmdapi.AuthInfo{Token: c.Token}))
 	} else {
 		credentials.Path = kubeletKubeconfigPath
 		credentials.Content, err = controlPlane.output(ctx, nil, "kubeadm", "kubeconfig", "user", "--config", kindConfigPath,
@@ -91,10 +88,6 @@ func (c *Cluster) configureKubelet(ctx context.Context, m *machine, options kube
 		return err
 	}
 	return c.writeKubeletFiles(ctx, m, options, credentials, images.File{Path: caPath, Content: ca}, images.File{Path: kubeletConfigPath, Content: config})
-}
-
-func (c *Cluster) bootstrapKubeconfig(ca []byte) ([]byte, error) {
-	return clientcmd.Write(kube.Kubeconfig("bootstrap", clientcmdapi.Cluster{Server: c.Server(), CertificateAuthorityData: ca}, clientcmdapi.AuthInfo{Token: c.Token}))
 }
 
 func (c *Cluster) awaitReady(ctx context.Context, m *machine) error {
