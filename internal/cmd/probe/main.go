@@ -18,6 +18,7 @@ import (
 var subcommands = map[string]func(args []string) error{
 	probe.KeepSubcommand:  func([]string) error { return probe.Keep() },
 	probe.DrainSubcommand: drain,
+	trace.PassSubcommand:  func([]string) error { return trace.PassCalls() },
 
 	"snapshot": serve(probe.Snapshot),
 	"run":      serve(probe.Run),

@@ -58,14 +58,22 @@ func (p *Pipe) Abandon() error {
 	if p.closed {
 		return unix.Close(p.reader)
 	}
-	self, err := os.Executable()
-	if err := errors.Join(err, unix.SetNonblock(p.reader, false)); err != nil {
+	if err := unix.SetNonblock(p.reader, false); err != nil {
 		return err
 	}
-	drain := exec.Command(self, DrainSubcommand)
-	drain.Stdin, drain.Dir = os.NewFile(uintptr(p.reader), "output"), "/"
-	drain.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return drain.Start()
+	return Linger(DrainSubcommand, os.NewFile(uintptr(p.reader), "output"))
+}
+
+// Linger starts another probe, which outlives this one.
+func Linger(subcommand string, stdin *os.File) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	lingering := exec.Command(self, subcommand)
+	lingering.Stdin, lingering.Dir = stdin, "/"
+	lingering.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return lingering.Start()
 }
 
 func headAndTail(file *os.File) ([]byte, error) {

@@ -28,6 +28,8 @@ type task struct {
 	sighting *int
 	// ancestors are the sightings that it is, or descends from.
 	ancestors []int
+	program   string
+	stepper
 }
 
 type startIndex struct{ stage, child int }
@@ -36,6 +38,8 @@ type startIndex struct{ stage, child int }
 type stop struct {
 	tid    int
 	status unix.WaitStatus
+	// call is set if it waits for the listener, and not for the tracer.
+	call *call
 }
 
 func (s stop) event() int { return int(s.status >> 16) }
@@ -50,7 +54,7 @@ func (r *run) task(tid int) *task {
 		born := &task{}
 		if maker != nil {
 			born.own, born.prints, born.sighting = maker.own, maker.prints, maker.sighting
-			born.ancestors = slices.Clip(maker.ancestors)
+			born.ancestors, born.program = slices.Clip(maker.ancestors), maker.program
 		}
 		// A helper that daemonises lives on in its child.
 		if born.sighting != nil {
@@ -68,7 +72,7 @@ func (r *run) inStep() bool {
 
 // stopped holds a stop back while a line may be on its way through a relay.
 func (r *run) stopped(s stop) error {
-	if r.inStep() && r.task(s.tid).own && !r.relays[s.tid] && len(r.relays) > 0 {
+	if len(r.relays) > 0 && r.inStep() && r.task(s.tid).own && !r.relays[s.tid] {
 		if len(r.held) == 0 {
 			r.heldSince = r.now()
 		}
@@ -87,7 +91,8 @@ func (r *run) relaysDrained() bool {
 			delete(r.relays, tid)
 		}
 	}
-	return true
+	// A relay that waits for the listener is asleep too.
+	return !r.listener.hasCall() || r.now()-r.heldSince >= relayLimit
 }
 
 func (r *run) releaseHeld() error {
@@ -95,7 +100,7 @@ func (r *run) releaseHeld() error {
 	r.held = nil
 	for _, s := range held {
 		// One that was killed meanwhile is forgotten already.
-		if r.tasks[s.tid] != nil {
+		if r.tasks[s.tid] != nil && !r.frozen() {
 			if err := r.handle(s); err != nil {
 				return err
 			}
@@ -106,7 +111,8 @@ func (r *run) releaseHeld() error {
 
 func (r *run) handle(s stop) error {
 	task := r.task(s.tid)
-	if task.own {
+	// A write to the output is followed to its end, so at a call only a flood can be unread.
+	if task.own && (s.call == nil || len(r.flooding) > 0) {
 		known := r.transcript.size
 		if err := r.readOutput(); err != nil {
 			return err
@@ -116,16 +122,22 @@ func (r *run) handle(s stop) error {
 			task.printed += r.transcript.size - known
 		}
 	}
+	if s.call != nil {
+		return r.called(*s.call)
+	}
 
 	request, deliver := unix.PTRACE_CONT, unix.Signal(0)
 	var err error
 	switch signal := s.status.StopSignal(); {
 	case signal == syscallStop:
-		if r.WatchFiles {
-			err = r.noteTouch(s.tid)
+		if task.followed {
+			err = r.atCall(s.tid)
 		}
 	case s.event() == 0:
-		deliver = signal
+		deliver, task.signalled = signal, true
+		if task.own && r.listener != noListener {
+			hideInterruption(s.tid)
+		}
 	case s.event() == unix.PTRACE_EVENT_EXEC:
 		err = r.executed(s.tid)
 	case s.event() == unix.PTRACE_EVENT_STOP:
@@ -140,12 +152,12 @@ func (r *run) handle(s stop) error {
 			}
 		}
 	}
-	if request == unix.PTRACE_CONT && task.own && (r.WatchFiles || task.prints && r.inStep()) {
-		if task.printed > floodSize && !r.WatchFiles {
-			r.flooding[s.tid] = true
-		} else {
-			request = unix.PTRACE_SYSCALL
-		}
+	if r.frozen() {
+		return nil
+	}
+	// With no filter to report a thread's writes, it must stop at every call.
+	if request == unix.PTRACE_CONT && (task.followed || r.listener == noListener && task.own && task.prints && r.inStep() && !r.floods(s.tid)) {
+		request = unix.PTRACE_SYSCALL
 	}
 	if err == nil {
 		err = ptrace(request, s.tid, uintptr(deliver))

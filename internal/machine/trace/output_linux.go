@@ -20,6 +20,14 @@ func (r *run) readOutput() error {
 	return nil
 }
 
+// floods reports whether a thread has printed too much to be kept in step, and notes it for rein.
+func (r *run) floods(tid int) bool {
+	if r.tasks[tid].printed > floodSize {
+		r.flooding[tid] = true
+	}
+	return r.flooding[tid]
+}
+
 // rein brings the threads that flooded the output back in step.
 func (r *run) rein() {
 	for tid := range r.flooding {

@@ -35,6 +35,11 @@ func (r *run) executed(pid int) error {
 		task.ancestors = append(task.ancestors, *task.sighting)
 		r.record.Sightings = append(r.record.Sightings, Sighting{PID: pid, Args: shorten(args), Began: r.now()})
 	}
+	if task.own {
+		task.stepper = stepper{}
+		r.stepped(pid, change{what: "start", path: Program(args)})
+		task.program = Program(args)
+	}
 	if !task.own || !r.inStep() {
 		return nil
 	}
@@ -89,6 +94,9 @@ func (r *run) exited(tid int, status unix.WaitStatus) error {
 	delete(r.tasks, tid)
 	delete(r.flooding, tid)
 	delete(r.relays, tid)
+	if r.deciding == tid {
+		r.deciding = 0
+	}
 	if tid != r.leader || r.ended {
 		return nil
 	}

@@ -9,11 +9,14 @@ import (
 // Bounds on what a talkative subject can make the probe remember.
 const (
 	maxLine       = 16 << 10
-	maxErrorLines = 50
+	maxErrorLines = 10_000
 	maxErrorText  = 500
 	maxStages     = 500
 	maxOutputPart = 128 << 10
 )
+
+// colourCode matches a terminal's control sequences, and the choice of character set that "tput sgr0" prints.
+var colourCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\([0-~])`)
 
 // transcript turns output into stages and error lines.
 type transcript struct {
@@ -21,8 +24,10 @@ type transcript struct {
 	// digests is called when a stage begins.
 	digests func() Digests
 
-	stages     []Stage
-	errorLines []string
+	stages        []Stage
+	errorLines    []string
+	seenErrors    map[string]bool
+	errorLinesCut bool
 	// overflowed means that there were more stages than it keeps.
 	overflowed bool
 
@@ -78,7 +83,7 @@ func cutLine(chunk []byte, room int) (line, rest []byte, ended bool) {
 func (t *transcript) beginsMessage(text []byte) bool {
 	for _, pattern := range []*regexp.Regexp{t.stageLine, t.errorLine} {
 		if pattern != nil && len(text) > 0 {
-			if match := pattern.FindIndex(text); match != nil && match[0] == 0 {
+			if match := pattern.FindIndex(readable(pattern, text)); match != nil && match[0] == 0 {
 				return true
 			}
 		}
@@ -91,7 +96,7 @@ func (t *transcript) readLine(now time.Duration) {
 	if t.stageLine == nil || len(t.line) == 0 {
 		return
 	}
-	if match := t.stageLine.FindSubmatch(t.line); match != nil && !t.named {
+	if match := t.stageLine.FindSubmatch(readable(t.stageLine, t.line)); match != nil && !t.named {
 		t.name(string(bytes.ToValidUTF8(match[min(1, len(match)-1)], []byte("?"))), now)
 	}
 	if stage := t.current(); stage != nil && !t.counted {
@@ -128,10 +133,42 @@ func (t *transcript) fixName() {
 }
 
 func (t *transcript) endLine() {
-	if t.errorLine != nil && len(t.line) > 0 && len(t.errorLines) < maxErrorLines && t.errorLine.Match(t.line) {
-		t.errorLines = append(t.errorLines, string(t.line[:min(len(t.line), maxErrorText)]))
+	if t.errorLine != nil && len(t.line) > 0 {
+		if line := readable(t.errorLine, t.line); t.errorLine.Match(line) {
+			t.noteError(string(line[:min(len(line), maxErrorText)]))
+		}
 	}
 	t.line, t.counted, t.opened, t.named = t.line[:0], false, false, false
+}
+
+func (t *transcript) noteError(line string) {
+	switch {
+	case t.seenErrors[line]:
+	case len(t.errorLines) == maxErrorLines:
+		t.errorLinesCut = true
+	default:
+		if t.seenErrors == nil {
+			t.seenErrors = map[string]bool{}
+		}
+		t.errorLines, t.seenErrors[line] = append(t.errorLines, line), true
+	}
+}
+
+// readable takes the colour codes out of a line, unless the pattern needs them.
+func readable(pattern *regexp.Regexp, line []byte) []byte {
+	if bytes.IndexByte(line, '\x1b') >= 0 {
+		if plain := colourCode.ReplaceAll(line, nil); pattern.Match(plain) {
+			return plain
+		}
+	}
+	return line
+}
+
+func (t *transcript) stageName() string {
+	if stage := t.current(); stage != nil {
+		return stage.Name
+	}
+	return ""
 }
 
 func (t *transcript) current() *Stage {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ func TestStagesAreReadHoweverTheyArePrinted(t *testing.T) {
 		"plain":           {[]string{"stage a\n", "text\n", "stage b\n"}, "a b"},
 		"repeated line":   {[]string{"stage a\n", "stage a\n", "stage b\n", "stage a\n"}, "a b a"},
 		"CRLF":            {[]string{"stage a\r\n", "stage b\r"}, "a b"},
+		"coloured":        {[]string{"\x1b[1;32mstage \x1b[4ma\x1b(B\x1b[m\n"}, "a"},
 		"in pieces":       {[]string{"sta", "ge a", "bc\n"}, "abc"},
 		"no line ends":    {[]string{"stage a", work, "...", "stage b"}, "a b"},
 		"in one write":    {[]string{"stage a\nstage b\n"}, "a(instant) b"},
@@ -61,6 +63,29 @@ func TestErrorLinesAreFoundInTheMiddleOfAFlood(t *testing.T) {
 	}
 	if output := got.output(); len(output) > 4*maxOutputPart || !strings.HasSuffix(output, "error two") {
 		t.Errorf("the output has %d bytes, or lost its end", len(output))
+	}
+}
+
+func TestErrorLinesAreReadThroughColours(t *testing.T) {
+	const line = "\x1b[31merror:\x1b[0m no"
+	for pattern, want := range map[string]string{`^error: no`: "error: no", `^\x1b\[31m`: line} {
+		got := &transcript{errorLine: regexp.MustCompile(pattern)}
+		if got.write([]byte(line+"\n"), 1); !slices.Equal(got.errorLines, []string{want}) {
+			t.Errorf("%s: got %q", pattern, got.errorLines)
+		}
+	}
+}
+
+func TestNoErrorLineIsDroppedSilently(t *testing.T) {
+	got := read(strings.Repeat("error again\n", 2*maxErrorLines))
+	for i := 1; i <= maxErrorLines; i++ {
+		if len(got.errorLines) != i || got.errorLinesCut {
+			t.Fatalf("%d of %d lines, cut: %t", len(got.errorLines), i, got.errorLinesCut)
+		}
+		got.write(fmt.Appendln(nil, "error", i), 1)
+	}
+	if !got.errorLinesCut {
+		t.Error("the bound was hit, and nothing says so")
 	}
 }
 

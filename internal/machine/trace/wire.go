@@ -5,6 +5,10 @@
 // each exec until the tracer has looked, so a fault lands in the shortest stage
 // however loaded the machine is. And unlike the kernel's process connector,
 // ptrace works inside a PID namespace and sees nothing beyond it.
+//
+// To see steps and changed files, a seccomp filter reports just the calls that
+// matter. It reports to a listener and not to the tracer, since daemons keep the
+// filter: a listener can be left to another process, and they can be traced again.
 package trace
 
 import (
@@ -111,7 +115,8 @@ type Record struct {
 	Took    time.Duration `json:"took"`
 	// Output is the start and the end of stdout and stderr together.
 	Output string `json:"output,omitempty"`
-	// ErrorLines are the distinct lines that match ErrorLine, without colour codes.
+	// ErrorLines are the distinct lines that match ErrorLine. They have colour
+	// codes only if the pattern needs them.
 	ErrorLines []string `json:"errorLines,omitempty"`
 	// ErrorLinesCut means that there were more than ErrorLines can hold.
 	ErrorLinesCut bool `json:"errorLinesCut,omitempty"`
@@ -121,7 +126,7 @@ type Record struct {
 	Steps []Step `json:"steps,omitempty"`
 	// StepCount includes the steps that were left out.
 	StepCount int `json:"stepCount,omitempty"`
-	// Temporary lists paths that the run made and later removed or renamed away.
+	// Temporary lists paths that the run made and later removed or renamed away, for good.
 	Temporary []string `json:"temporary,omitempty"`
 
 	Stages    []Stage    `json:"stages,omitempty"`

@@ -42,6 +42,8 @@ var targets = []struct {
 	{"snapshotGrowth", 12},
 	{"allKindsMillis", 300},
 	{"allKindsGrowth", 12},
+	{"traceStepsRatio", 10},
+	{"traceFilesRatio", 10},
 	{"orphansGrowth", 12},
 	{"orphansMiB", 1024},
 }
@@ -58,7 +60,7 @@ func (p Prover) Bench(ctx context.Context, binary string, samples int) error {
 	p.Settings = suite.Settings{Artifacts: p.Settings.Artifacts, ConfigFile: "config/embedded.yaml"}
 	b := bench{Prover: p, binary: binary, samples: samples, figures: figures{}}
 	var failures []error
-	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
+	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.tracing, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
 		failures = append(failures, measure(ctx))
 	}
 
@@ -111,27 +113,32 @@ func (b bench) orphans(ctx context.Context) error {
 
 // goBenchmark returns the median runs of a benchmark's sizes x1 and x10.
 func (b bench) goBenchmark(ctx context.Context, pkg, name string) (small, large *parse.Benchmark, err error) {
+	runs, err := b.medianRuns(ctx, pkg, name, "x1", "x10")
+	return runs["x1"], runs["x10"], err
+}
+
+// medianRuns returns the median run of each of a benchmark's cases.
+func (b bench) medianRuns(ctx context.Context, pkg, name string, cases ...string) (map[string]*parse.Benchmark, error) {
 	_, _ = fmt.Fprintln(b.Out, "Measuring", name)
 	command := exec.CommandContext(ctx, "go", "test", "-vet=off", "-run=^$", "-bench=^"+name+"$", "-benchmem", fmt.Sprint("-count=", max(b.samples, 3)), pkg)
 	command.Env = append(command.Environ(), "AFTERMATH_INTEGRATION=1")
 	output, err := command.CombinedOutput()
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w\n%s", name, err, output)
+		return nil, fmt.Errorf("%s: %w\n%s", name, err, output)
 	}
 	set, err := parse.ParseSet(strings.NewReader(string(output)))
+	medians := map[string]*parse.Benchmark{}
 	for title, runs := range set {
 		slices.SortFunc(runs, func(a, b *parse.Benchmark) int { return int(a.NsPerOp - b.NsPerOp) })
-		switch size, _, _ := strings.Cut(filepath.Base(title), "-"); size {
-		case "x1":
-			small = runs[len(runs)/2]
-		case "x10":
-			large = runs[len(runs)/2]
+		title, _, _ = strings.Cut(filepath.Base(title), "-")
+		medians[title] = runs[len(runs)/2]
+	}
+	for _, wanted := range cases {
+		if err == nil && medians[wanted] == nil {
+			err = fmt.Errorf("%s gave no figures for %s:\n%s", name, wanted, output)
 		}
 	}
-	if err == nil && (small == nil || large == nil) {
-		err = fmt.Errorf("%s gave no figures for x1 and x10:\n%s", name, output)
-	}
-	return small, large, err
+	return medians, err
 }
 
 func (b bench) focusedRuns(ctx context.Context) (err error) {
