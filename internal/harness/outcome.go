@@ -66,8 +66,11 @@ func (t *Trial) tellGinkgo() {
 	ginkgo.GinkgoHelper()
 	var gravest report.Status
 	var messages []string
+	var results []report.Result
 	for _, trial := range t.family() {
-		result := trial.record().Result
+		results = append(results, trial.record().Result)
+	}
+	for _, result := range report.Grouped(results) {
 		if graver(result.Status, gravest) {
 			gravest, messages = result.Status, nil
 		}

@@ -123,6 +123,8 @@ type Point struct {
 	Total int `json:"total,omitempty"`
 	// Failure is the same for the points that fail alike.
 	Failure string `json:"failure,omitempty"`
+	// Alike is set by Grouped, and counts those points.
+	Alike int `json:"-"`
 }
 
 // Finding is one piece of residue in a result.

@@ -55,6 +55,9 @@ func Describe(result Result, artifacts string) string {
 	}
 
 	out.WriteString("\n")
+	if howMany := result.Point.HowMany(); howMany != "" {
+		out.WriteString(howMany + "\n")
+	}
 	for _, deviation := range result.Deviations {
 		fmt.Fprintf(&out, "Deviation: %s\n", strings.TrimSpace(deviation.Reason+" "+deviation.Link))
 	}
@@ -113,13 +116,17 @@ func (r *Report) origins() string {
 // Summary closes a run: what went wrong, the counts and the verdict.
 func (r *Report) Summary(artifacts string) string {
 	var out strings.Builder
-	for _, result := range r.Results {
+	results := Grouped(r.Results)
+	for _, result := range results {
 		if result.Status == Failed || result.Status == Error {
 			fmt.Fprintf(&out, "\n%s %s\n", strings.ToUpper(string(result.Status)), Describe(result, artifacts))
 		}
 	}
 	out.WriteString("\n")
-	for _, result := range r.Results {
+	for _, line := range r.coverage() {
+		fmt.Fprintf(&out, "Tried      %s\n", line)
+	}
+	for _, result := range results {
 		switch result.Status {
 		case Skipped:
 			fmt.Fprintf(&out, "Skipped    %s: %s\n", result.Title(), result.Reason)

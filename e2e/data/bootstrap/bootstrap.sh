@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Brings up etcd and kube-apiserver, with certificates from a temporary signer.
-# It may be killed at any moment and run again, because it keeps four rules:
+# It may be killed, or lose power, at any moment and run again, because it keeps four rules:
 #
-#   1. A stage is marked as finished only after its work, and is then skipped.
+#   1. A stage is marked as finished only after its work is on the disk, and is then skipped.
 #   2. An unfinished stage assumes that an earlier try left half of its work.
 #   3. The signer is removed on every exit, and never started once etcd is up.
 #   4. A daemon is started only if it is not running.
@@ -14,7 +14,7 @@ source "$(dirname "$0")/common.sh"
 
 stage() { echo "stage $1"; }
 finished() { [[ -e $state/finished/$1 ]]; }
-finish() { : >"$state/finished/$1"; }
+finish() { sync --file-system "$state"; : >"$state/finished/$1"; sync "$state/finished"; }
 
 died() { [[ -s $state/$1.pid && ! -e /proc/$(<"$state/$1.pid") ]]; }
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
+
 	"k8s.io/client-go/rest"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
@@ -46,7 +48,13 @@ func (p *provider) open(h handle) *cluster {
 }
 
 func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error {
-	return c.SupportedIfMade(capability)
+	if capability != proxy.PowerCut {
+		return c.SupportedIfMade(capability)
+	}
+	if err := sandbox.CheckPowerCuts(); err != nil {
+		return &proxy.Unsupported{Capability: capability, Reason: err.Error()}
+	}
+	return nil
 }
 
 func (*cluster) NodeSelector() string { return "" }
@@ -72,9 +80,13 @@ func (c *cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 	if err != nil {
 		return nil, err
 	}
+	wanted.RealFileSystem = options.PowerCut
 	made, err := c.client.Call(ctx, supervisor.Request{Verb: supervisor.Scratch, Software: wanted})
 	if err != nil {
 		return nil, fmt.Errorf("making a scratch machine: %w", err)
+	}
+	if options.PowerCut {
+		return powerCutter{newMachine(c.client, made.Machine)}, nil
 	}
 	return newMachine(c.client, made.Machine), nil
 }

@@ -50,6 +50,17 @@ type borrowed struct{ *machine }
 
 func (borrowed) Release(context.Context) error { return nil }
 
+// powerCutter is a scratch machine on a real file system.
+type powerCutter struct{ *machine }
+
+func (m powerCutter) Sync(ctx context.Context) error {
+	return m.cluster.Do(ctx, supervisor.Request{Verb: supervisor.Sync, ID: m.id})
+}
+
+func (m powerCutter) CutPower(ctx context.Context, options proxy.PowerCutOptions) error {
+	return m.cluster.Do(ctx, supervisor.Request{Verb: supervisor.CutPower, ID: m.id, KeepNames: options.KeepNames})
+}
+
 // node is a claimed node.
 type node struct{ *machine }
 

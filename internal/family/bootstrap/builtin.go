@@ -32,7 +32,11 @@ func reference() Subject {
 			ErrorLine: config.MustPattern(`(?i)\berror\b|^ctr: `),
 			Keep:      []string{"/var/lib/bootstrap/pki/ca.crt", "/var/lib/bootstrap/pki/etcd.crt"},
 			Helper:    &config.Helper{Process: config.MustPattern(`signer serve`), NotAfterStage: "etcd"},
-			Points:    []string{"certificates/SIGTERM", "certificates/SIGKILL", "certificates/child-killed", "kube-apiserver/SIGKILL"},
+			PowerCut:  true,
+			Points: []string{
+				"certificates/SIGTERM", "certificates/SIGKILL", "certificates/child-killed", "kube-apiserver/SIGKILL",
+				"certificates/power-cut-keeping-names after create /var/lib/bootstrap/finished/certificates", "kube-apiserver/power-cut after success",
+			},
 		},
 	}
 }
@@ -40,7 +44,7 @@ func reference() Subject {
 func referenceWithReset() Subject {
 	subject := reference()
 	subject.Recover = []string{"./reset.sh"}
-	subject.Points = []string{"remove-signer/SIGKILL"}
+	subject.Points, subject.PowerCut = []string{"remove-signer/SIGKILL"}, false
 	subject.Allow = []config.Allow{
 		{Kind: residue.File, Match: config.MustPattern(`^/var/log/bootstrap/`), Reason: "reset.sh keeps the logs"},
 	}

@@ -33,6 +33,19 @@
   catches:
   - {requirement: bootstrap.converges, focus: reference, reason: '^outcome the retry ended with exit code 1 in stage signer: .*Text file busy'}
 
+- name: script-without-sync
+  about: a script that marks a stage as finished before its files are on the disk
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - builtin: reference
+      points: [certificates/power-cut-keeping-names after create /var/lib/bootstrap/finished/certificates]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  textEdits:
+  - {file: bootstrap/bootstrap.sh, find: 'sync --file-system "$state"; ', with: ""}
+  catches:
+  - {requirement: bootstrap.survives-power-cut, focus: reference, reason: '^file /var/lib/bootstrap/pki/\S+ \(0 bytes\): content: empty here'}
+
 - name: script-without-trap
   about: a script with no trap
   config: |

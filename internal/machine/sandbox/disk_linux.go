@@ -33,12 +33,17 @@ type Disk struct {
 	dir string
 	// root resolves no link to outside the disk, whatever a sandbox has put there.
 	root *os.Root
+	// ext4 is nil for a disk that cannot lose its power.
+	ext4 *ext4
+	// mounts make again what is mounted on the disk.
+	mounts []func() error
 }
 
 // NewDisk mounts a disk at dir. The caller must have a mount namespace of its own.
-func NewDisk(dir string) (*Disk, error) {
+// With realFileSystem it can lose its power.
+func NewDisk(dir string, realFileSystem bool) (*Disk, error) {
 	disk := &Disk{dir: dir}
-	if err := disk.format(); err != nil {
+	if err := disk.format(realFileSystem); err != nil {
 		return nil, errors.Join(fmt.Errorf("making a sandbox's disk: %w", err), disk.Remove())
 	}
 	return disk, nil
@@ -47,11 +52,14 @@ func NewDisk(dir string) (*Disk, error) {
 // Path returns where the caller sees a file of the disk.
 func (d *Disk) Path(name string) string { return filepath.Join(d.dir, "root", name) }
 
-func (d *Disk) format() (err error) {
-	if err := errors.Join(MountMemory(d.dir), MountMemory(d.Path("/"))); err != nil {
-		return err
+func (d *Disk) format(realFileSystem bool) (err error) {
+	if err = MountMemory(d.dir); err == nil && realFileSystem {
+		d.ext4, err = newExt4(d.dir)
 	}
-	if d.root, err = os.OpenRoot(d.Path("/")); err != nil {
+	if err == nil {
+		err = d.mountRoot()
+	}
+	if err != nil {
 		return err
 	}
 	for _, name := range systemFolders {
@@ -82,6 +90,31 @@ func (d *Disk) format() (err error) {
 	)
 }
 
+func (d *Disk) mountRoot() (err error) {
+	if d.ext4 == nil {
+		err = MountMemory(d.Path("/"))
+	} else if err = errors.Join(os.MkdirAll(d.stored("root"), 0o755), os.MkdirAll(d.Path("/"), 0o755)); err == nil {
+		err = bind(d.stored("root"), d.Path("/"), 0)
+	}
+	if err == nil {
+		d.root, err = os.OpenRoot(d.Path("/"))
+	}
+	return err
+}
+
+// stored names a folder beside the root, on the same storage.
+func (d *Disk) stored(name string) string {
+	if d.ext4 == nil {
+		return filepath.Join(d.dir, name)
+	}
+	return filepath.Join(d.ext4.mountPoint, name)
+}
+
+func (d *Disk) mount(mount func() error) error {
+	d.mounts = append(d.mounts, mount)
+	return mount()
+}
+
 func (d *Disk) showSystemFolder(name string) error {
 	lower := "/" + name
 	info, err := os.Lstat(lower)
@@ -93,11 +126,13 @@ func (d *Disk) showSystemFolder(name string) error {
 	if !info.IsDir() {
 		return d.copyFromHost(lower)
 	}
-	upper, work := filepath.Join(d.dir, "upper", name), filepath.Join(d.dir, "work", name)
+	upper, work := d.stored("upper/"+name), d.stored("work/"+name)
 	if err := errors.Join(os.MkdirAll(upper, 0o755), os.MkdirAll(work, 0o755)); err != nil {
 		return err
 	}
-	return mountNew("overlay", d.Path(name), 0, fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", lower, upper, work))
+	return d.mount(func() error {
+		return mountNew("overlay", d.Path(name), 0, fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", lower, upper, work))
+	})
 }
 
 func (d *Disk) copyFromHost(top string) error {
@@ -153,7 +188,7 @@ func (d *Disk) Share(name, source string) error {
 	if err := d.Mkdir(name); err != nil {
 		return err
 	}
-	return bindReadOnly(source, d.Path(name))
+	return d.mount(func() error { return bindReadOnly(source, d.Path(name)) })
 }
 
 // Install makes a program of the host available as name, without copying it.
@@ -163,7 +198,7 @@ func (d *Disk) Install(name, source string) error {
 	if err := d.Write(mounted, nil, 0o755); err != nil {
 		return err
 	}
-	if err := bindReadOnly(source, d.Path(mounted)); err != nil {
+	if err := d.mount(func() error { return bindReadOnly(source, d.Path(mounted)) }); err != nil {
 		return err
 	}
 	if err := d.Delete(name); err != nil {

@@ -155,5 +155,6 @@ func cover(target, line string) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(source), 0o755), os.WriteFile(source, []byte(line+"\n"), 0o444)); err != nil {
 		return err
 	}
-	return bindReadOnly(source, target)
+	// The mount keeps it. By name it would be a file that differs at each boot.
+	return errors.Join(bindReadOnly(source, target), os.Remove(source))
 }

@@ -44,6 +44,8 @@ func (o Options) SupportedIfMade(capability proxy.Capability) error {
 	case proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.OwnNode, proxy.Replace, proxy.Reboot, proxy.InstanceID,
 		proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart:
 		return nil
+	case proxy.PowerCut:
+		return &proxy.Unsupported{Capability: capability, Reason: "its machines have no disks of their own; use the embedded provider"}
 	case proxy.OwnApprover:
 		if o.OwnApprover() {
 			return nil

@@ -16,7 +16,7 @@ type page struct {
 	*report.Report
 	Summary []string
 	Tallies []tally
-	// Each result is in exactly one of these.
+	// A result is in at most one of these.
 	Failures, Deviations, NotRun, Others []*entry
 	Tables                               []table
 	Grids                                []grid
@@ -30,10 +30,12 @@ type tally struct {
 // entry is a result with its place on the page.
 type entry struct {
 	report.Result
-	Anchor  string
-	Promise string
-	Family  catalogue.Family
-	Spans   []span
+	Anchor string
+	// Repeated means that an earlier entry fails in the same way.
+	Repeated bool
+	Promise  string
+	Family   catalogue.Family
+	Spans    []span
 }
 
 // Open reports whether the details show from the start.
@@ -42,11 +44,23 @@ func (e *entry) Open() bool { return e.Status == report.Failed || e.Status == re
 func newPage(r *report.Report) page {
 	p := page{Report: r, Summary: summarise(r)}
 	var entries []*entry
+	first := map[string]*entry{}
 	for i, result := range r.Results {
 		requirement, _ := catalogue.Find(result.Requirement)
 		e := &entry{Result: result, Anchor: fmt.Sprintf("result-%d", i+1), Promise: requirement.Promise, Family: requirement.Family, Spans: spans(result)}
 		entries = append(entries, e)
+		// Points that fail alike share the first one's details.
+		if key := e.FailureKey(); first[key] != nil {
+			e.Anchor, e.Repeated = first[key].Anchor, true
+			first[key].Point.Alike++
+			continue
+		} else if key != "" {
+			e.Point, first[key] = new(*e.Point), e
+			e.Point.Alike = 1
+		}
 		switch {
+		case e.Point != nil && e.Point.Step != "" && e.Status == report.Passed:
+			e.Anchor = "crash-points" // It has no timeline.
 		case e.Open():
 			p.Failures = append(p.Failures, e)
 		case e.Status == report.Deviated:

@@ -2,6 +2,7 @@ package html
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,16 +61,21 @@ func tables(families []report.Family, entries []*entry) []table {
 	return all
 }
 
+// maxStepRows keeps a stage in which every step fails from filling the page.
+const maxStepRows = 10
+
 // grid is one bootstrap's crash points, by stage and fault.
 type grid struct {
-	Subject string
-	Faults  []string
-	Stages  []stage
+	Subject      string
+	Faults       []string
+	Tried, Total int
+	Stages       []stage
 }
 
+// stage is a row: a whole stage, or one step of it.
 type stage struct {
-	Name   string
-	Points []point
+	Name, Step string
+	Points     []point
 }
 
 // point sums up the requirements that were judged at one stage and fault.
@@ -100,12 +106,30 @@ func newGrid(subject string, entries []*entry) grid {
 		stages, g.Faults = report.AddOnce(stages, e.Point.Stage), report.AddOnce(g.Faults, e.Point.Fault)
 	}
 	slices.Sort(g.Faults)
-	for _, name := range stages {
-		s := stage{Name: name}
+	addRow := func(name, step string, entries []*entry) {
+		s := stage{Name: name, Step: step}
 		for _, fault := range g.Faults {
-			s.Points = append(s.Points, newPoint(where(entries, func(e *entry) bool { return e.Point.Stage == name && e.Point.Fault == fault })))
+			s.Points = append(s.Points, newPoint(where(entries, func(e *entry) bool { return e.Point.Fault == fault })))
 		}
 		g.Stages = append(g.Stages, s)
+	}
+	for _, name := range stages {
+		inStage := where(entries, func(e *entry) bool { return e.Point.Stage == name })
+		addRow(name, "", inStage)
+		var steps []string
+		for _, e := range where(inStage, func(e *entry) bool { return e.Point.Step != "" && e.Open() }) {
+			steps = report.AddOnce(steps, e.Point.Step)
+		}
+		for _, step := range steps[:min(len(steps), maxStepRows)] {
+			addRow(name, step, where(inStage, func(e *entry) bool { return e.Point.Step == step }))
+		}
+	}
+	// Signals and power cuts are counted apart.
+	seen := map[[2]int]bool{}
+	for _, e := range entries {
+		if counts := [2]int{e.Point.Tried, e.Point.Total}; !seen[counts] {
+			seen[counts], g.Tried, g.Total = true, g.Tried+e.Point.Tried, g.Total+e.Point.Total
+		}
 	}
 	return g
 }
@@ -117,12 +141,19 @@ func newPoint(entries []*entry) point {
 	gravest := slices.MinFunc(entries, func(a, b *entry) int {
 		return cmp.Compare(slices.Index(byGravity, a.Status), slices.Index(byGravity, b.Status))
 	})
-	var names []string
+	var names, points, alike []string
 	for _, e := range entries {
+		points = report.AddOnce(points, e.Case)
 		if e.Status == gravest.Status {
+			alike = report.AddOnce(alike, e.Case)
 			_, name, _ := strings.Cut(string(e.Requirement), ".")
 			names = report.AddOnce(names, name)
 		}
+	}
+	if len(points) > 1 && gravest.Status == report.Passed {
+		return point{gravest, counted(len(points), "point") + " passed"}
+	} else if len(points) > 1 {
+		return point{gravest, fmt.Sprintf("%s at %d of %d: %s", label(gravest.Status), len(alike), len(points), strings.Join(names, ", "))}
 	}
 	if gravest.Status == report.Passed {
 		return point{gravest, counted(len(names), "requirement") + " passed"}

@@ -32,7 +32,7 @@ func (h *hub) format(m *machine, name string, link *sandbox.Link) (err error) {
 	var id [16]byte
 	_, _ = rand.Read(id[:]) // never fails
 	live := &instance{name: name, instanceID: hex.EncodeToString(id[:]), link: link}
-	if m.disk, err = sandbox.NewDisk(h.Dir.state("disks", live.instanceID)); err != nil {
+	if m.disk, err = sandbox.NewDisk(h.Dir.state("disks", live.instanceID), m.software.RealFileSystem); err != nil {
 		return err
 	}
 	m.services = nil

@@ -114,6 +114,8 @@ func (h *hub) serve(ctx context.Context, r Request) (answer Response, err error)
 		m, err = joined.companion()
 	case Claim:
 		m, err = h.claim(ctx, r.Run, r.Node)
+	case Sync, CutPower:
+		err = h.power(ctx, r)
 	case Release:
 		err = h.release(r.ID)
 	case Reboot, Destroy, Recreate:

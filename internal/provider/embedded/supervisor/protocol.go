@@ -35,6 +35,8 @@ type Software struct {
 	SandboxImage string
 	// KubeadmVersion, if set, prepares a scratch machine for "kubeadm init".
 	KubeadmVersion string
+	// RealFileSystem lets a scratch machine lose its power.
+	RealFileSystem bool `json:",omitempty"`
 }
 
 // NodeOptions describes a claimed node.
@@ -83,6 +85,8 @@ const (
 	Reboot     Verb = "reboot"      // cuts the power of node ID and boots it again, maybe for a NewCertificate
 	Destroy    Verb = "destroy"     // ends the instance of node ID, and tells the API nothing
 	Recreate   Verb = "recreate"    // boots a new instance of node ID under Name
+	Sync       Verb = "sync"        // makes all on scratch machine ID outlast a power cut
+	CutPower   Verb = "cut-power"   // drops what scratch machine ID has not synced, maybe to KeepNames, and boots it again
 	Release    Verb = "release"     // removes machine ID, with the Nodes, pods and certificate requests of all its names
 )
 
@@ -97,6 +101,7 @@ type Request struct {
 	Node           NodeOptions `json:",omitzero"`
 	ID             int         `json:",omitempty"`
 	Name           string      `json:",omitempty"`
+	KeepNames      bool        `json:",omitempty"`
 	NewCertificate bool        `json:",omitempty"`
 }
 

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
@@ -41,4 +42,25 @@ func (h *hub) newCompanion(ctx context.Context, run string) (*machine, error) {
 		}
 		return h.boot(ctx, m)
 	})
+}
+
+func (h *hub) power(ctx context.Context, r Request) error {
+	h.mutex.Lock()
+	m := h.machines[r.ID]
+	h.mutex.Unlock()
+	if m == nil || m.run != r.Run || !m.software.RealFileSystem {
+		return errors.New("the run has no such machine that can lose its power")
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	switch {
+	case m.released:
+		return errors.New("the machine has been released")
+	case r.Verb == Sync:
+		return m.disk.Sync()
+	}
+	if err := m.disk.CutPower(ctx, r.KeepNames, m.powerOff); err != nil {
+		return fmt.Errorf("cutting the power: %w", err)
+	}
+	return h.boot(ctx, m)
 }

@@ -39,6 +39,8 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 	case proxy.Scratch, proxy.Kubeadm:
 		_, err := c.checkScratch(ctx, capability == proxy.Kubeadm)
 		return err
+	case proxy.PowerCut:
+		return unavailable("its scratch machines are pods, with no disks of their own; use the embedded provider")
 	case proxy.OwnNode:
 		_, err := c.someDisposableNodes(ctx)
 		return err
