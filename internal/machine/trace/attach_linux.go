@@ -81,7 +81,7 @@ func (r *run) startFiltered() error {
 	go func() {
 		defer close(listening)
 		started <- probe.InRoot(func() error {
-			l, err := filterThread(filterProgram(!r.needsSteps()))
+			l, err := filterThread(filterProgram(!r.needsSteps() && r.StageLine == ""))
 			if err != nil {
 				return err
 			}

@@ -108,7 +108,8 @@ func (c call) change() change {
 	return d.other(c)
 }
 
-// neverWaits reports whether it is a filtered call that, without the filter, no signal could interrupt.
+// neverWaits reports whether it is a filtered call whose caller need not expect a
+// signal to interrupt it. A write to a pipe counts, since a full one is rare.
 func (c call) neverWaits() bool {
 	d, filtered := decoders[c.number]
 	if !filtered || !d.mayWait {

@@ -248,6 +248,25 @@ signal.setitimer(signal.ITIMER_REAL, 0)`)
 	}
 }
 
+func TestASubjectMayGainPrivilegesAndAddAFilter(t *testing.T) {
+	record := newMachine(t).trace(trace.Request{Steps: true}, "/usr/bin/python3", "-BS", "-c", `import ctypes, os, struct
+assert "NoNewPrivs:\t0" in open("/proc/self/status").read()
+allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
+assert ctypes.CDLL(None).prctl(22, 2, struct.pack("HP", 1, ctypes.addressof(allow))) == 0
+os.mkdir("a")`)
+	if got := listed(record.Steps); got != "mkdir /var/a 1 python3" {
+		t.Error(got)
+	}
+}
+
+func TestWatchFilesKeepsInStepWithStages(t *testing.T) {
+	request := trace.Request{WatchFiles: true, StageLine: `^stage (\S+)`, Fault: &trace.Fault{Kind: trace.Kill, Stage: "b", Visit: 1, At: trace.Moment{Count: 1}}}
+	record := newMachine(t).trace(request, "sh", "-c", "echo stage a; : >a; echo stage b; : >b")
+	if got := fmt.Sprint(record.Changes); got != "[{/var/a created false}]" {
+		t.Error(got)
+	}
+}
+
 func TestWatchFilesListsWhatDiffers(t *testing.T) {
 	m := newMachine(t)
 	m.shell("cd /var; for f in same grown gone moved; do echo a >$f; done; ln -s grown link")
