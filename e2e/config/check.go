@@ -60,7 +60,7 @@ func checkChoice[T ~string](c checker, key, what string, value T, choices []T) {
 func (c checker) variables(key string, variables map[string]string) {
 	for name := range variables {
 		if !variableName.MatchString(name) {
-			c.reject(child(key, name), "a variable's name has only letters, digits and underscores")
+			c.rejectInFile(child(key, name), "a variable's name has only letters, digits and underscores")
 		}
 	}
 }
@@ -95,7 +95,7 @@ func (c checker) interval(name string, value Interval) {
 	if value.Timeout <= 0 || value.Poll <= 0 {
 		c.reject(key, "the timeout (%s) and the poll (%s) must be positive", value.Timeout, value.Poll)
 	} else if value.Poll > value.Timeout {
-		c.reject(key, "the poll (%s) is longer than the timeout (%s); the order is [TIMEOUT, POLL]", value.Poll, value.Timeout)
+		c.rejectInFile(key, "the poll (%s) is longer than the timeout (%s); the order is [TIMEOUT, POLL]", value.Poll, value.Timeout)
 	}
 	family, interval, ok := strings.Cut(name, "/")
 	if !ok {
@@ -116,7 +116,7 @@ func (c checker) deviation(key string, deviation Deviation) {
 		return
 	}
 	if link, err := url.Parse(deviation.Link); err != nil || link.Host == "" || (link.Scheme != "https" && link.Scheme != "http") {
-		c.reject(child(key, "link"), "%.80q is not an http or https address", deviation.Link)
+		c.rejectInFile(child(key, "link"), "%.80q is not an http or https address", deviation.Link)
 	}
 }
 
