@@ -29,10 +29,11 @@ func declareOrphanedResidue(s *harness.Suite) {
 			Attach: func(ctx context.Context, node proxy.Machine) (footprint.Snapshotter, error) {
 				return remote.Attach(ctx, node, t.Programs)
 			},
-			Cleanup:    t.Interval("wait-residue"),
-			Confirm:    t.Interval("watch-quiet").Timeout,
-			Collection: t.Interval("wait-node"),
-			Patience:   t.Interval("wait-pod").Timeout,
+			KubeletPods: orphans.AskKubelet(t.Cluster.GetClientSet()),
+			Cleanup:     t.Interval("wait-residue"),
+			Confirm:     t.Interval("watch-quiet").Timeout,
+			Collection:  t.Interval("wait-node"),
+			Patience:    t.Interval("wait-pod").Timeout,
 		}.Run(ctx)
 		t.Must(err, "searching for orphans")
 		t.SaveJSON("orphans.json", result)
@@ -42,7 +43,7 @@ func declareOrphanedResidue(s *harness.Suite) {
 		if gaps := result.Gaps(); gaps != nil {
 			lead = fmt.Sprintf("%v\nApart from that, %s", gaps, lead)
 		}
-		t.JudgeItems(lead, result.Orphans, orphans.StaticPods()...)
+		t.JudgeItems(lead, result.Orphans, orphans.InUse()...)
 		t.Must(result.Gaps(), "searching for orphans")
 	})
 }

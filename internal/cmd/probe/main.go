@@ -20,6 +20,7 @@ var subcommands = map[string]func(args []string) error{
 	probe.DrainSubcommand: drain,
 
 	"snapshot": serve(probe.Snapshot),
+	"runtime":  serve(probe.ReadRuntime),
 	"run":      serve(probe.Run),
 	"trace":    serve(trace.Run),
 

@@ -34,8 +34,12 @@ func (s Search) inspect(ctx context.Context, node listedNode, known *knownPods, 
 		return nil, err
 	}
 
-	if suspects, err = look(ctx); err != nil || settled(suspects) {
-		return suspects, err
+	if suspects, err = look(ctx); err != nil {
+		return nil, err
+	}
+	suspects, unasked := s.withDefinedStaticPods(ctx, node.name, suspects)
+	if settled(suspects) {
+		return suspects, unasked
 	}
 	within := rest(s.Cleanup, started)
 	within.Timeout = max(within.Timeout, s.Confirm)
@@ -46,7 +50,7 @@ func (s Search) inspect(ctx context.Context, node listedNode, known *knownPods, 
 		}
 		return settled(suspects), err
 	})
-	return suspects, poll.IgnoreTimeUp(err)
+	return suspects, errors.Join(unasked, poll.IgnoreTimeUp(err))
 }
 
 func (s Search) lookerFor(ctx context.Context, machine proxy.Machine, known *knownPods) (func(context.Context) ([]footprint.Trace, error), error) {

@@ -2,14 +2,17 @@ package orphans
 
 import (
 	"flag"
+	"net/netip"
 	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	"pgregory.net/rapid"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 	"github.com/aftermath-e2e/aftermath/internal/machine/windows"
 )
 
@@ -54,17 +57,18 @@ func TestWhateverIsLeftOfAnUnknownPodIsFoundAndNothingElse(t *testing.T) {
 	})
 }
 
-func TestOnlyAStaticPodsThingsAreTolerated(t *testing.T) {
+func tolerated(item residue.Item) bool {
+	return slices.ContainsFunc(InUse(), func(rule residue.Rule) bool { return rule.Covers(item) })
+}
+
+func TestOnlyALiveStaticPodsThingsAreTolerated(t *testing.T) {
 	const static = "aaaaaaaabbbbbbbbccccccccdddddddd"
 	g := NewWithT(t)
-	tolerated := func(item residue.Item) bool {
-		return slices.ContainsFunc(StaticPods(), func(rule residue.Rule) bool { return rule.Covers(item) })
-	}
 	known := newKnownPods()
 	g.Expect(findings("node", judgeLinux(madeUpNode(static), known))).To(And(HaveLen(tracesPerPod), HaveEach(Satisfy(tolerated))))
 
 	node := madeUpNode(uidOf(1))
-	node.Processes[2].Args = []string{"app", ", of static pod " + static + " on node node"}
+	node.Processes[2].Args = []string{"app", ", of live static pod " + static + " on node node"}
 	g.Expect(findings("node", judgeLinux(node, known))).To(And(HaveLen(tracesPerPod), Not(ContainElement(Satisfy(tolerated)))))
 
 	known.add(uidOf(2), map[string]string{"kubernetes.io/config.mirror": static})
@@ -114,5 +118,28 @@ func benchmarkJudge(b *testing.B, nodes int) {
 		if want := nodes / nodesPerOrphan * tracesPerPod; len(found) != want {
 			b.Fatalf("found %d things, want %d", len(found), want)
 		}
+	}
+}
+
+func TestAnAddressIsHeldByALeaseOrByAPodThatHasNotEnded(t *testing.T) {
+	g := NewWithT(t)
+	address := netip.MustParseAddr("192.0.2.7")
+	node, known := madeUpNode(), newKnownPods()
+	node.Runtime.Pools = []probe.Pool{{First: address, Last: address}}
+	node.Entries = []residue.Entry{{Kind: residue.Route, Name: "192.0.2.7 dev cni0", Addresses: []netip.Prefix{netip.PrefixFrom(address, 32)}}}
+	holder := pod(1, "a")
+	holder.Status = corev1.PodStatus{Phase: corev1.PodSucceeded, PodIPs: []corev1.PodIP{{IP: address.String()}}}
+	known.see(holder, false)
+	g.Expect(judgeLinux(node, known)).To(HaveLen(1))
+	holder.Status.Phase = corev1.PodRunning
+	known.see(holder, false)
+	g.Expect(judgeLinux(node, known)).To(BeEmpty())
+}
+
+func TestATemporaryMountIsToleratedOnlyDuringAPull(t *testing.T) {
+	for _, pulling := range []bool{true, false} {
+		node := madeUpNode()
+		node.Mounts, node.Runtime.Unpacking = []residue.MountInfo{{Path: "/var/lib/containerd/tmpmounts/containerd-mount1"}}, pulling
+		NewWithT(t).Expect(findings("node", judgeLinux(node, newKnownPods()))).To(ConsistOf(WithTransform(tolerated, Equal(pulling))))
 	}
 }

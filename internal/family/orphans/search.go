@@ -39,6 +39,8 @@ type Search struct {
 	Access       func(ctx context.Context, node string) (proxy.Machine, error)
 	// Attach prepares a Linux node for snapshots.
 	Attach func(ctx context.Context, node proxy.Machine) (footprint.Snapshotter, error)
+	// KubeletPods lists the UIDs of the pods that a node's kubelet has, static ones too.
+	KubeletPods func(ctx context.Context, node string) ([]string, error)
 
 	// Cleanup is how long kubelet has to clear up after a pod. It counts from the
 	// start of the search, because an unknown pod was deleted before that.
@@ -106,7 +108,7 @@ func (s Search) Run(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	for i, node := range nodes {
-		unknown := slices.DeleteFunc(suspects[i], func(trace footprint.Trace) bool { return known.has(trace.Pod) })
+		unknown := slices.DeleteFunc(suspects[i], func(trace footprint.Trace) bool { return known.owns(trace.Owner) })
 		result.Orphans = append(result.Orphans, findings(node.name, unknown)...)
 	}
 	stranded, err := s.strandedPods(ctx, absent, started)

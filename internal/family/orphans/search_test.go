@@ -23,6 +23,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 // world is a made-up cluster on a made-up clock.
@@ -30,7 +31,10 @@ type world struct {
 	*WithT
 	client *fake.Clientset
 	// holds says which pods a node has at a time since the start.
-	holds    func(node string, at time.Duration) ([]string, error)
+	holds func(node string, at time.Duration) ([]string, error)
+	// stopped says that no pod has a process, and defined answers for kubelet.
+	stopped  bool
+	defined  func(context.Context, string) ([]string, error)
 	selector string
 	started  time.Time
 
@@ -60,8 +64,14 @@ func (m machine) Release(context.Context) error { m.world.count(-1); return nil 
 func (m machine) Snapshot(context.Context, residue.Options) (*residue.Snapshot, error) {
 	time.Sleep(time.Second)
 	pods, err := m.world.holds(m.name, time.Since(m.world.started))
-	return madeUpNode(pods...).Snapshot, err
+	snapshot := madeUpNode(pods...).Snapshot
+	if m.world.stopped {
+		snapshot.Processes = snapshot.Processes[:1]
+	}
+	return snapshot, err
 }
+
+func (machine) Runtime(context.Context) (probe.Runtime, error) { return probe.Runtime{}, nil }
 
 func (w *world) count(opened int) {
 	w.mutex.Lock()
@@ -73,7 +83,7 @@ func (w *world) count(opened int) {
 func (w *world) search() (Result, error) {
 	defer func() { w.Expect(w.open).To(BeZero(), "nodes left open") }()
 	return Search{
-		Client: w.client, NodeSelector: w.selector,
+		Client: w.client, NodeSelector: w.selector, KubeletPods: w.defined,
 		Access: func(_ context.Context, node string) (proxy.Machine, error) {
 			w.count(1)
 			return machine{world: w, name: node}, nil

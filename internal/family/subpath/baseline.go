@@ -2,6 +2,7 @@ package subpath
 
 import (
 	"fmt"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ import (
 // will no longer name the pod once the rest has gone, such as a lease.
 type baseline struct {
 	traces []footprint.Trace
+	// addresses are the pod's, which the API forgets when the pod ends.
+	addresses []netip.Addr
 	// networkMounts keep the pod's network namespace alive.
 	networkMounts []residue.MountInfo
 	// data are the pod's hostPath files.
@@ -23,8 +26,12 @@ type baseline struct {
 }
 
 func newBaseline(pod *corev1.Pod, evidence footprint.Evidence) baseline {
-	var b baseline
-	b.traces = b.find(pod, evidence)
+	b := baseline{addresses: footprint.Addresses(pod)}
+	evidence.PodAddresses = b.addresses
+	ids := containerIDs(pod)
+	b.traces = evidence.Find(func(owner footprint.Owner) bool {
+		return isOf(pod, ids, owner) || slices.Contains(b.addresses, owner.Address)
+	})
 	for _, namespace := range evidence.Namespaces {
 		inPod := slices.ContainsFunc(b.traces, func(t footprint.Trace) bool { return t.PID != 0 && t.PID == namespace.PID })
 		if i := slices.IndexFunc(evidence.Mounts, func(m residue.MountInfo) bool { return m.Path == namespace.Path }); i >= 0 && inPod && namespace.Type == "net" {
@@ -45,9 +52,25 @@ func (b baseline) find(pod *corev1.Pod, evidence footprint.Evidence) []footprint
 	for _, trace := range b.traces {
 		ids = append(ids, trace.Container)
 	}
-	return evidence.Find(func(owner footprint.Owner) bool {
-		return owner.Pod == string(pod.UID) || (owner.Container != "" && slices.Contains(ids, owner.Container))
+	evidence.PodAddresses = b.addresses
+	all := evidence.Find(func(owner footprint.Owner) bool { return owner.Pod == "" || isOf(pod, ids, owner) })
+	return slices.DeleteFunc(all, func(trace footprint.Trace) bool { return !isOf(pod, ids, trace.Owner) && !b.had(trace) })
+}
+
+func isOf(pod *corev1.Pod, ids []string, owner footprint.Owner) bool {
+	return owner.Pod == string(pod.UID) || owner.Container != "" && slices.ContainsFunc(ids, func(id string) bool {
+		// A rule's comment may have only the start of the ID.
+		return strings.HasPrefix(id, owner.Container)
 	})
+}
+
+// had reports whether something that no longer names its owner was the running
+// pod's. What is for an address that another sandbox has taken is that one's.
+func (b baseline) had(trace footprint.Trace) bool {
+	if trace.Owner.Address.IsValid() && trace.Container != "" {
+		return false
+	}
+	return slices.ContainsFunc(b.traces, func(t footprint.Trace) bool { return t.Key() == trace.Key() })
 }
 
 // premise says what the running pod lacks of the things that remains looks for.
@@ -82,9 +105,10 @@ func (b baseline) count(kind residue.Kind) (n int) {
 }
 
 func (b baseline) summary() string {
-	return fmt.Sprintf("folders %d, mounts %d, processes %d, containers %d, cgroups %d, address leases %d, network namespaces %d",
+	return fmt.Sprintf("folders %d, mounts %d, processes %d, containers %d, cgroups %d, address leases %d, network namespaces %d, veths %d, firewall entries %d, routes %d, loop devices %d",
 		b.count(residue.File), b.count(residue.Mount), b.count(residue.Process), b.count(residue.Container),
-		b.count(residue.Cgroup), b.count(residue.Lease), len(b.networkMounts))
+		b.count(residue.Cgroup), b.count(residue.Lease), len(b.networkMounts),
+		b.count(residue.Link), b.count(residue.Firewall), b.count(residue.Route), b.count(residue.Loop))
 }
 
 // remains lists what the node still holds of the pod, and the hostPath data that it has lost.
@@ -102,7 +126,7 @@ func (b baseline) remains(pod *corev1.Pod, evidence footprint.Evidence) []residu
 		}
 	}
 	for _, mount := range b.networkMounts {
-		if slices.Contains(evidence.Mounts, mount) {
+		if slices.Contains(evidence.Mounts, mount) && !slices.ContainsFunc(items, func(item residue.Item) bool { return item.Path == mount.Path }) {
 			items = append(items, mount.Item())
 		}
 	}

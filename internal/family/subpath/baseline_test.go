@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -114,4 +115,36 @@ func TestThePremiseNeedsAllThatWillBeLookedFor(t *testing.T) {
 		hide(evidence.Snapshot)
 		g.Expect(newBaseline(pod, evidence).premise(pod)).To(MatchError(ContainSubstring(want)))
 	}
+}
+
+func TestThePodsNetworkCountsAndKubeProxysDoesNot(t *testing.T) {
+	const mount = "/run/netns/cni-0a1b2c3d-1111-2222-3333-444455556666"
+	g := NewWithT(t)
+	pod := podFor(t, "linux", Shape{})
+	pod.Status.PodIPs = []corev1.PodIP{{IP: "192.0.2.9"}}
+	address := []netip.Prefix{netip.MustParsePrefix("192.0.2.9/32")}
+	look := func(s residue.Snapshot, namespacePID int) footprint.Evidence {
+		evidence := onNode(pod, s)
+		evidence.Processes = s.Processes
+		evidence.Namespaces = []residue.NamespaceInfo{{Type: "net", Path: mount, PID: namespacePID}}
+		evidence.Links, evidence.Runtime.Peers = []residue.LinkInfo{{Index: 7, Name: "veth1"}}, map[int]string{7: mount}
+		evidence.Entries = []residue.Entry{
+			{Kind: residue.Firewall, Name: "ip nat chain POSTROUTING rule", Comment: `name: "pods" id: "` + strings.Repeat("5a", 32) + `"`},
+			{Kind: residue.Firewall, Name: "ip nat chain POSTROUTING rule of another", Comment: `name: "pods" id: "` + strings.Repeat("7c", 32) + `"`},
+			{Kind: residue.Firewall, Name: "ip nat chain KUBE-SEP-A rule -s 192.0.2.9", Addresses: address},
+			{Kind: residue.Route, Name: "192.0.2.9 dev cni0", Addresses: address},
+			{Kind: residue.Loop, Name: "loop device", Path: podsDir + "/" + string(pod.UID) + "/volumes/a/b/image"},
+		}
+		return evidence
+	}
+	before := newBaseline(pod, look(ownThings(pod), 21))
+	kinds := func(after residue.Snapshot) (all []residue.Kind) {
+		for _, item := range before.remains(pod, look(after, 0)) {
+			all = append(all, item.Kind)
+		}
+		return all
+	}
+	g.Expect(kinds(residue.Snapshot{})).To(ConsistOf(residue.Loop, residue.Firewall, residue.Route, residue.Link, residue.Namespace))
+	taken := residue.Snapshot{Leases: []residue.LeaseInfo{{Address: "192.0.2.9", ContainerID: strings.Repeat("7c", 32)}}}
+	g.Expect(kinds(taken)).To(ConsistOf(residue.Loop, residue.Firewall, residue.Link, residue.Namespace))
 }

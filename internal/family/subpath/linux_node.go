@@ -31,8 +31,8 @@ func inspectLinux(ctx context.Context, t *harness.Trial, machine proxy.Machine) 
 	return &linuxNode{t: t, host: host, survey: footprint.NewSurvey(host)}, nil
 }
 
-func (n *linuxNode) look(ctx context.Context, pod *corev1.Pod, kinds ...residue.Kind) (footprint.Evidence, error) {
-	extra := residue.Options{Kinds: kinds, Folders: []residue.Folder{{Path: podLogsDir, Depth: 1}}}
+func (n *linuxNode) look(ctx context.Context, pod *corev1.Pod) (footprint.Evidence, error) {
+	extra := residue.Options{Folders: []residue.Folder{{Path: podLogsDir, Depth: 1}}}
 	for _, volume := range pod.Spec.Volumes {
 		if volume.HostPath != nil {
 			extra.Folders = append(extra.Folders, residue.Folder{Path: volume.HostPath.Path})
@@ -42,7 +42,7 @@ func (n *linuxNode) look(ctx context.Context, pod *corev1.Pod, kinds ...residue.
 }
 
 func (n *linuxNode) mark(ctx context.Context, pod *corev1.Pod) error {
-	evidence, err := n.look(ctx, pod, residue.Namespace)
+	evidence, err := n.look(ctx, pod)
 	if err != nil {
 		return err
 	}

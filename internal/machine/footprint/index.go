@@ -1,6 +1,9 @@
 package footprint
 
 import (
+	"iter"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,13 +16,19 @@ type index struct {
 	pods map[string]string
 	// foreign holds the running containers that belong to no pod, such as Podman's.
 	foreign map[string]bool
+	// running holds the pods that have a process in their cgroup.
+	running map[string]bool
 	// processes and cgroups hold the owners of the snapshot's, in the same order.
 	processes []Owner
 	cgroups   []Owner
 }
 
-func newIndex(snapshot *residue.Snapshot) index {
-	x := index{pods: map[string]string{}, foreign: map[string]bool{}}
+// unrecorded is the Container of what the runtime or a plugin made, and nothing names.
+const unrecorded = "unrecorded"
+
+func newIndex(evidence Evidence) index {
+	snapshot := evidence.Snapshot
+	x := index{pods: map[string]string{}, foreign: map[string]bool{}, running: map[string]bool{}}
 	var nodeCgroup string
 	if i := slices.IndexFunc(snapshot.Processes, func(p residue.ProcessInfo) bool { return p.PID == 1 }); i >= 0 {
 		nodeCgroup = snapshot.Processes[i].Cgroup
@@ -44,7 +53,7 @@ func newIndex(snapshot *residue.Snapshot) index {
 		owner := cgroupOwner(process.Cgroup, nodeCgroup)
 		x.processes = append(x.processes, owner)
 		if owner.Pod != "" {
-			podOfChildren[process.PPID] = owner.Pod
+			podOfChildren[process.PPID], x.running[owner.Pod] = owner.Pod, true
 		} else if id := containerID(strings.TrimPrefix(process.Cgroup, nodeCgroup)); id != "" {
 			x.foreign[id] = true
 		}
@@ -55,7 +64,40 @@ func newIndex(snapshot *residue.Snapshot) index {
 			x.processes[i] = x.containerOwner(id)
 		}
 	}
+	x.learnStarting(evidence)
 	return x
+}
+
+// learnStarting notes the sandboxes that have their network and no process yet.
+// CNI's record alone proves nothing: it leaks along with the rest. So the pod must
+// have its cgroup and run in no other sandbox, and the namespace must be there.
+func (x index) learnStarting(evidence Evidence) {
+	for _, attachment := range evidence.Runtime.Attachments {
+		if _, known := x.pods[attachment.Sandbox]; known || x.running[attachment.Pod] {
+			continue
+		}
+		isItsNamespace := func(n residue.NamespaceInfo) bool {
+			return n.Path != "" && path.Base(n.Path) == path.Base(attachment.Namespace)
+		}
+		if slices.Contains(x.cgroups, Owner{Pod: attachment.Pod}) && slices.ContainsFunc(evidence.Namespaces, isItsNamespace) {
+			x.learn(attachment.Sandbox, attachment.Pod)
+		}
+	}
+}
+
+// wholeID completes an ID that was cut short, if the node has that container.
+func (x index) wholeID(start string) string {
+	if len(start) == idLength {
+		return start
+	}
+	for _, ids := range []iter.Seq[string]{maps.Keys(x.pods), maps.Keys(x.foreign)} {
+		for id := range ids {
+			if strings.HasPrefix(id, start) {
+				return id
+			}
+		}
+	}
+	return start
 }
 
 func (x index) learn(container, pod string) {
@@ -74,8 +116,11 @@ func (x index) containerOwner(id string) Owner {
 
 // mountOwner knows volumes, and what the runtime mounts under a container's ID.
 func (x index) mountOwner(mount residue.MountInfo) Owner {
-	if _, uid := splitVolumePath(mount.Path); uid != "" {
+	if uid := volumePod(mount.Path); uid != "" {
 		return Owner{Pod: uid}
+	}
+	if isTemporary(mount.Path) {
+		return Owner{Container: unrecorded}
 	}
 	id := containerID(mount.Path)
 	if pod, known := x.pods[id]; known {
@@ -90,7 +135,7 @@ func (x index) mountOwner(mount residue.MountInfo) Owner {
 func (x index) leaseOwner(lease residue.LeaseInfo) Owner {
 	if lease.ContainerID == "" {
 		// A crash between creating the file and writing it leaves the address taken.
-		return Owner{Container: "unrecorded"}
+		return Owner{Container: unrecorded}
 	}
 	return x.containerOwner(lease.ContainerID)
 }

@@ -16,17 +16,22 @@ var (
 	wholeUID  = regexp.MustCompile(`^(?:` + uidPattern + `)$`)
 	cgroupUID = regexp.MustCompile(`pod(` + uidPattern + `)(?:$|/|\.slice)`)
 	volumeUID = regexp.MustCompile(`/pods/(` + uidPattern + `)/volume`)
+	// kubelet binds a pod's block volume to a file that is named after the pod, and
+	// holds that open with a loop device.
+	blockUID       = regexp.MustCompile(`/plugins/.+/volumeDevices/[^/]+/(?:[^/]+/)?(` + uidPattern + `)$`)
+	temporaryMount = regexp.MustCompile(`/tmpmounts/(?:containerd-mount|ovl-idmapped)\d+(?:$|/)`)
 )
+
+const idLength = 64
 
 // containerID finds the first 64 hexadecimal digits in a row. It runs on nearly
 // every path of a node, where a regular expression would be most of the cost.
 func containerID(text string) string {
-	const length = 64
 	start := 0
 	for i := range len(text) {
 		if c := text[i]; (c < '0' || c > '9') && (c < 'a' || c > 'f') {
 			start = i + 1
-		} else if i+1-start == length {
+		} else if i+1-start == idLength {
 			return text[start : i+1]
 		}
 	}
@@ -47,6 +52,24 @@ func splitVolumePath(mountPath string) (podsDir, uid string) {
 		return "", ""
 	}
 	return mountPath[:match[2]-1], mountPath[match[2]:match[3]]
+}
+
+// volumePod gives the pod whose volume or block device a path is in.
+func volumePod(file string) string {
+	if _, uid := splitVolumePath(file); uid != "" || !strings.Contains(file, "/volumeDevices/") {
+		return uid
+	}
+	// A staged volume is no one pod's, and may itself be named by a UUID.
+	if match := blockUID.FindStringSubmatch(file); match != nil && !strings.Contains(file, "/volumeDevices/staging/") {
+		return match[1]
+	}
+	return ""
+}
+
+// isTemporary reports whether containerd made the mount for a moment's work on an
+// image. Docker's own containerd makes such mounts too.
+func isTemporary(mountPath string) bool {
+	return strings.Contains(mountPath, "/tmpmounts/") && !strings.Contains(mountPath, "/docker/") && temporaryMount.MatchString(mountPath)
 }
 
 // cgroupOwner finds the outermost pod in a cgroup's path, and the container

@@ -30,11 +30,11 @@ func TestCgroupOwner(t *testing.T) {
 		cgroup, node string
 		want         Owner
 	}{
-		"cgroupfs":           {"/kubepods/besteffort/pod" + podA + "/" + containerA, "/", Owner{podA, containerA}},
+		"cgroupfs":           {"/kubepods/besteffort/pod" + podA + "/" + containerA, "/", Owner{Pod: podA, Container: containerA}},
 		"the pod's own":      {"/kubepods/pod" + podA, "/", Owner{Pod: podA}},
-		"systemd":            {systemdA + "/cri-containerd-" + containerA + ".scope", "/init.scope", Owner{podA, containerA}},
+		"systemd":            {systemdA + "/cri-containerd-" + containerA + ".scope", "/init.scope", Owner{Pod: podA, Container: containerA}},
 		"static pod":         {"/kubepods/burstable/pod" + staticPod, "/", Owner{Pod: staticPod}},
-		"a cluster in a pod": {outer + "/kubepods/pod" + podA, "/", Owner{podB, otherID}},
+		"a cluster in a pod": {outer + "/kubepods/pod" + podA, "/", Owner{Pod: podB, Container: otherID}},
 		"a node in a pod":    {outer + "/kubepods/pod" + podA, outer + "/init.scope", Owner{Pod: podA}},
 		"that node's daemon": {outer + "/system.slice", outer + "/init.scope", Owner{}},
 		"no pod":             {"/system.slice/podman.service", "/", Owner{}},

@@ -47,12 +47,20 @@ func cgroupRemedy(cgroup residue.CgroupInfo) string {
 	return "remove it, which the kernel refuses while it is in use: rmdir -- " + strings.Join(dirs, " ")
 }
 
-func leaseRemedy(lease residue.LeaseInfo) string {
-	unchanged := fmt.Sprintf("grep -qF -- %s %s", quote(lease.ContainerID), quote(lease.Path))
+func loopRemedy(owner Owner, loop residue.Entry) string {
+	return fmt.Sprintf("detach it, if its file is still the pod's; the kernel waits until it is unused: grep -qF %s /sys/block/%s/loop/backing_file && %s",
+		quote(owner.Pod), path.Base(lastWord(loop.Remedy)), loop.Remedy)
+}
+
+func sameLease(lease residue.LeaseInfo) string {
 	if lease.ContainerID == "" {
-		unchanged = fmt.Sprintf("[ ! -s %s ]", quote(lease.Path))
+		return fmt.Sprintf("[ ! -s %s ]", quote(lease.Path))
 	}
-	return fmt.Sprintf("once its sandbox is gone, free the address if no other has taken it: %s && rm -- %s", unchanged, quote(lease.Path))
+	return fmt.Sprintf("grep -qF -- %s %s", quote(lease.ContainerID), quote(lease.Path))
+}
+
+func leaseRemedy(lease residue.LeaseInfo) string {
+	return fmt.Sprintf("once its sandbox is gone, free the address if no other has taken it: %s && rm -- %s", sameLease(lease), quote(lease.Path))
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./=,:@+-][A-Za-z0-9_./=,:@+~-]*$`)

@@ -6,25 +6,39 @@ package footprint
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 const defaultPodsDir = "/var/lib/kubelet/pods"
+
+// podKinds has neither IPC nor Sysctl. A pod's are in its own namespaces and go with
+// those, and the node's do not say who made them.
+var podKinds = []residue.Kind{
+	residue.Process, residue.Mount, residue.File, residue.Cgroup, residue.Lease, residue.Container,
+	residue.Namespace, residue.Link, residue.Firewall, residue.Route, residue.Address, residue.Loop,
+}
 
 // Evidence is one look at a node.
 type Evidence struct {
 	*residue.Snapshot
 	// PodsDirs are the folders in which kubelet keeps a folder for each pod.
 	PodsDirs []string
+	// Runtime was read just before the snapshot.
+	Runtime probe.Runtime
+	// PodAddresses are known to be pods' addresses, also if they are in no pool.
+	PodAddresses []netip.Addr
 }
 
 // Snapshotter is a node that can be looked at.
 type Snapshotter interface {
 	Snapshot(ctx context.Context, options residue.Options) (*residue.Snapshot, error)
+	Runtime(ctx context.Context) (probe.Runtime, error)
 }
 
 // Survey looks at one node, and remembers where its kubelet keeps pods.
@@ -41,6 +55,12 @@ func NewSurvey(node Snapshotter) *Survey {
 // Look lists what pods can have on the node, and the kinds and folders in
 // extra. It enters no pod's folder, so a dead volume cannot hang it.
 func (s *Survey) Look(ctx context.Context, extra residue.Options) (Evidence, error) {
+	// In this order, a temporary mount that an earlier look had too has outlived
+	// the work that it was for, unless that work shows here.
+	runtime, err := s.node.Runtime(ctx)
+	if err != nil {
+		return Evidence{}, err
+	}
 	snapshot, err := s.take(ctx, extra)
 	if err != nil {
 		return Evidence{}, err
@@ -55,13 +75,13 @@ func (s *Survey) Look(ctx context.Context, extra residue.Options) (Evidence, err
 	if !slices.ContainsFunc(snapshot.Files, func(f residue.FileInfo) bool { return slices.Contains(s.podsDirs, f.Path) }) {
 		return Evidence{}, fmt.Errorf("kubelet's pods folder is not at %q, and neither a mount nor kubelet's --root-dir names another", s.podsDirs)
 	}
-	return Evidence{Snapshot: snapshot, PodsDirs: s.podsDirs}, nil
+	return Evidence{Snapshot: snapshot, PodsDirs: s.podsDirs, Runtime: runtime}, nil
 }
 
 func (s *Survey) take(ctx context.Context, extra residue.Options) (*residue.Snapshot, error) {
 	options := residue.Options{
 		FromInit: true,
-		Kinds:    append([]residue.Kind{residue.Process, residue.Mount, residue.File, residue.Cgroup, residue.Lease, residue.Container}, extra.Kinds...),
+		Kinds:    slices.Concat(podKinds, extra.Kinds),
 		Folders:  slices.Clone(extra.Folders),
 	}
 	for _, dir := range s.podsDirs {

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 func shim(pid int, id string) residue.ProcessInfo {
@@ -89,6 +90,8 @@ func (n madeUpNode) Snapshot(_ context.Context, options residue.Options) (*resid
 	})
 	return &n.holds, n.err
 }
+
+func (madeUpNode) Runtime(context.Context) (probe.Runtime, error) { return probe.Runtime{}, nil }
 
 func (n madeUpNode) look(ctx context.Context) (Evidence, error) {
 	return NewSurvey(n).Look(ctx, residue.Options{})
