@@ -89,7 +89,8 @@ func deleteCommand(entry *residue.Entry, address netip.Addr) string {
 		case inOwnChain:
 			return fmt.Sprintf("%s -w -t %s -F %s", tool, table, name)
 		}
-		return fmt.Sprintf(`{ echo '*%s'; %s -w -t %[1]s -S %[3]s | grep -E -- %s | sed s/^-A/-D/; echo COMMIT; } | %[2]s-restore -w --noflush`, table, tool, name, quote(mark))
+		// The listing must end before the restore takes the lock that both need.
+		return fmt.Sprintf(`rules=$(%[2]s -w -t %[1]s -S %[3]s | grep -E -- %[4]s | sed s/^-A/-D/) && printf '%%s\n' '*%[1]s' "$rules" COMMIT | %[2]s-restore -w --noflush`, table, tool, name, quote(mark))
 	}
 	switch {
 	case member != "":
