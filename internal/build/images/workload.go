@@ -32,10 +32,8 @@ func Workload(ctx context.Context, store *programs.Store, platform programs.Plat
 	}
 	pauseNames := slices.Compact([]string{Sandbox, e2eimages.GetPauseImageName()})
 	busyboxName := e2eimages.GetE2EImage(e2eimages.BusyBox)
-	set := Set{Names: append([]string{busyboxName}, pauseNames...), Sandbox: Sandbox}
-
-	key := append([]string{busybox.SHA256, pauseScript}, set.Names...)
-	set.Archive, err = cachedArchive(ctx, store, "workload-images", key, func() ([]Image, error) {
+	key := append([]string{busybox.SHA256, pauseScript, busyboxName}, pauseNames...)
+	archive, err := cachedArchive(ctx, store, "workload-images", key, func() ([]Image, error) {
 		applets, err := words(ctx, busybox.Path, "--list")
 		if err != nil {
 			return nil, err
@@ -45,16 +43,15 @@ func Workload(ctx context.Context, store *programs.Store, platform programs.Plat
 			busyboxImage(busyboxName, platform, busybox.Path, applets),
 		}, nil
 	})
-	return set, err
+	return Set{Archive: archive, Sandbox: Sandbox}, err
 }
 
 func pauseImage(names []string, platform programs.Platform, busybox string) Image {
 	return Image{
-		Names:      names,
-		Platform:   platform,
-		Files:      append(busyboxFiles(busybox, "sh", "sleep"), File{Path: "/pause", Content: []byte(pauseScript), Mode: 0o755}),
-		Entrypoint: []string{"/pause"},
-		User:       "65535:65535",
+		Names:    names,
+		Platform: platform,
+		Files:    append(busyboxFiles(busybox, "sh", "sleep"), File{Path: "/pause", Content: []byte(pauseScript), Mode: 0o755}),
+		Config:   Config{Entrypoint: []string{"/pause"}, User: "65535:65535"},
 	}
 }
 
@@ -68,8 +65,7 @@ func busyboxImage(name string, platform programs.Platform, busybox string, apple
 			File{Path: "/root", Mode: fs.ModeDir | 0o700},
 			File{Path: "/tmp", Mode: fs.ModeDir | fs.ModeSticky | 0o777},
 		),
-		Cmd: []string{"sh"},
-		Env: []string{DefaultPath},
+		Config: Config{Cmd: []string{"sh"}, Env: []string{DefaultPath}},
 	}
 }
 

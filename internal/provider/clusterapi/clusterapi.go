@@ -13,10 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	capi "sigs.k8s.io/cluster-api/test/framework"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/filelock"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
@@ -27,8 +29,8 @@ var Programs = []programs.Program{programs.CAPICore, programs.CAPIBootstrap, pro
 // Host says where the controllers run. It is the same in every process of a run.
 type Host struct {
 	provision.Options
-	// Cluster also gives the controllers their credentials.
-	Cluster capi.ClusterProxy
+	// ClusterProxy also gives the controllers their credentials.
+	capi.ClusterProxy
 	// Machine opens one in the API server's network namespace that lives for the whole
 	// run. The controllers listen on all its interfaces. It is never released here.
 	Machine func(context.Context) (proxy.Machine, error)
@@ -43,9 +45,9 @@ const (
 
 // management is one process's view of the controllers.
 type management struct {
-	capi.ClusterProxy
-	options Host
-	host    *remote.Host
+	Host
+	host *remote.Host
+	api  client.Client
 }
 
 // ClusterAPI returns the management cluster. The first call of a run, in whichever
@@ -61,12 +63,12 @@ func (h Host) ClusterAPI(ctx context.Context) (proxy.Management, error) {
 	if err != nil {
 		return nil, err
 	}
-	tenancy, err := m.takeTurn(ctx)
+	reservation, err := m.takeTurn(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reserving the cluster for this run's Cluster API controllers: %w", err)
 	}
-	if !tenancy.Serving {
-		if err := m.start(ctx, tenancy); err != nil {
+	if !reservation.Serving {
+		if err := m.start(ctx, reservation); err != nil {
 			return nil, fmt.Errorf("starting Cluster API: %w", err)
 		}
 	}
@@ -83,25 +85,25 @@ func (h Host) StopClusterAPI(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tenancy, err := m.readTenancy(ctx)
-	if err != nil || tenancy.RunID != h.RunID {
+	reservation, err := m.readReservation(ctx)
+	if err != nil || reservation.RunID != h.RunID {
 		return err
 	}
 	var failures []error
-	for program, started := range tenancy.Processes {
+	for program, started := range reservation.Processes {
 		failures = append(failures, m.saveLog(ctx, program, started))
 	}
 	if h.SkipCleanup {
 		return errors.Join(failures...)
 	}
-	for _, started := range tenancy.Processes {
+	for _, started := range reservation.Processes {
 		failures = append(failures, m.kill(ctx, started))
 	}
 	failures = append(failures, m.host.Remove(ctx, secretsDir), m.uninstall(ctx))
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("stopping Cluster API: %w", err)
 	}
-	return m.endTenancy(ctx)
+	return m.api.Delete(ctx, &reservation.stored)
 }
 
 func (h Host) connect(ctx context.Context) (*management, error) {
@@ -113,12 +115,13 @@ func (h Host) connect(ctx context.Context) (*management, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the machine for the Cluster API controllers: %w", err)
 	}
-	return &management{ClusterProxy: h.Cluster, options: h, host: host}, nil
+	api, err := kube.NewClient(h.GetRESTConfig())
+	return &management{Host: h, host: host, api: api}, err
 }
 
-func (m *management) start(ctx context.Context, tenancy *tenancyRecord) error {
+func (m *management) start(ctx context.Context, reservation *reservationRecord) error {
 	// A run that died leaves its controllers, which may be other builds than ours.
-	for _, started := range tenancy.Processes {
+	for _, started := range reservation.Processes {
 		if err := m.kill(ctx, started); err != nil {
 			return err
 		}
@@ -142,34 +145,34 @@ func (m *management) start(ctx context.Context, tenancy *tenancyRecord) error {
 	}
 
 	for i, c := range controllers {
-		if err := m.launch(ctx, c, paths[i], tenancy); err != nil {
+		if err := m.launch(ctx, c, paths[i], reservation); err != nil {
 			return err
 		}
 	}
 	for _, c := range controllers {
-		if err := m.awaitServing(ctx, c, tenancy); err != nil {
+		if err := m.awaitServing(ctx, c, reservation); err != nil {
 			return err
 		}
 	}
-	tenancy.Serving = true
-	return m.writeTenancy(ctx, tenancy)
+	reservation.Serving = true
+	return m.writeReservation(ctx, reservation)
 }
 
 // KillControlPlaneController implements proxy.Management.
 func (m *management) KillControlPlaneController(ctx context.Context) error {
-	tenancy, err := m.readTenancy(ctx)
+	reservation, err := m.readReservation(ctx)
 	if err != nil {
 		return err
 	}
-	victim := tenancy.Processes[controlPlane.program]
+	victim := reservation.Processes[controlPlane.program]
 	if err := m.host.Adopt(victim.Started).Signal(ctx, remote.SIGKILL); err != nil {
 		return fmt.Errorf("killing %s: %w", controlPlane.program, err)
 	}
 	if err := errors.Join(m.kill(ctx, victim), m.saveLog(ctx, controlPlane.program, victim)); err != nil {
 		return err
 	}
-	if err := m.launch(ctx, controlPlane, victim.Path, tenancy); err != nil {
+	if err := m.launch(ctx, controlPlane, victim.Path, reservation); err != nil {
 		return err
 	}
-	return m.awaitServing(ctx, controlPlane, tenancy)
+	return m.awaitServing(ctx, controlPlane, reservation)
 }

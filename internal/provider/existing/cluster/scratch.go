@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,35 +46,29 @@ func scratchPrograms(kubeadm bool) map[programs.Program]string {
 	return folders
 }
 
-func (c *Cluster) checkScratch(ctx context.Context, kubeadm bool) error {
+// checkScratch returns the nodes on which a scratch machine may boot.
+func (c *Cluster) checkScratch(ctx context.Context, kubeadm bool) ([]corev1.Node, error) {
 	nodes, err := c.someDisposableNodes(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, node := range nodes {
-		for program := range scratchPrograms(kubeadm) {
-			if err := c.options.Programs.Check(programs.Platform(platformOf(&node)), program); err != nil {
-				return lack(fmt.Sprintf("%v; or supply it in kubernetes.binaries", err))
-			}
+		if err := c.options.Programs.Check(programs.Platform(platformOf(&node)), slices.Sorted(maps.Keys(scratchPrograms(kubeadm)))...); err != nil {
+			return nil, unavailable(fmt.Sprintf("%v; or supply it in kubernetes.binaries", err))
 		}
 	}
-	return c.checkAdmitted(ctx, pods.Scratch(c.placement(""), c.settings.ScratchImage, kubeadm))
+	return nodes, c.checkAdmitted(ctx, pods.Scratch(c.placement(""), c.settings.ScratchImage, kubeadm))
 }
 
 // BuildScratchPrograms builds ahead, where progress shows and no spec's clock runs.
 func (c *Cluster) BuildScratchPrograms(ctx context.Context, kubeadm bool) error {
-	if err := c.checkScratch(ctx, kubeadm); err != nil {
+	nodes, err := c.checkScratch(ctx, kubeadm)
+	if err != nil {
 		return nil //nolint:nilerr // Each spec that needs a scratch machine reports it.
 	}
-	nodes, err := c.disposableNodes(ctx)
-	if err != nil {
-		return err
-	}
 	for _, node := range nodes {
-		for program := range scratchPrograms(kubeadm) {
-			if _, err := c.options.Programs.Get(ctx, program, programs.Platform(platformOf(&node))); err != nil {
-				return err
-			}
+		if _, err := c.options.Programs.GetAll(ctx, programs.Platform(platformOf(&node)), slices.Sorted(maps.Keys(scratchPrograms(kubeadm)))...); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -97,7 +93,7 @@ func (c *Cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 	}
 	machine.name, machine.wrapper = machine.pod.Name, scratchWrapper
 	scratch := scratchMachine{machine}
-	if err := machine.furnish(ctx, options); err != nil {
+	if err := machine.setUpScratch(ctx, options); err != nil {
 		return nil, provision.Undo(ctx, undoTimeout, asUnsupported(capability, err), scratch.Release)
 	}
 	return scratch, nil
@@ -125,7 +121,7 @@ func (c *Cluster) scratchHost(ctx context.Context) (host *corev1.Node, err error
 	return host, err
 }
 
-func (m *podMachine) furnish(ctx context.Context, options proxy.ScratchOptions) error {
+func (m *podMachine) setUpScratch(ctx context.Context, options proxy.ScratchOptions) error {
 	err := poll.For(ctx, m.cluster.interval("wait-start"), m.name+" to boot", func(ctx context.Context) (string, error) {
 		if obstacle, err := m.obstacleToRunning(ctx, scratchImageKey); obstacle != "" || err != nil {
 			return obstacle, err
@@ -184,7 +180,7 @@ func (m *podMachine) prepareKubeadm(ctx context.Context) error {
 		return err
 	}
 	if !sameMinor(imageRelease, kubeadm.Version) {
-		return lack(fmt.Sprintf("kubeadm is %s and the node image has Kubernetes %s; set %s to one of the same minor version",
+		return unavailable(fmt.Sprintf("kubeadm is %s and the node image has Kubernetes %s; set %s to one of the same minor version",
 			kubeadm.Version, imageRelease, scratchImageKey))
 	}
 	const prepare = `mkdir -p "${1%/*}"; cat >"$1"; [ ! -e "$2" ] || ctr --namespace k8s.io images import --local "$2"`

@@ -1,6 +1,7 @@
 package kindcluster
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,9 +19,9 @@ import (
 // kindConfigPath is where kind writes a node's kubeadm configuration.
 const kindConfigPath = "/kind/kubeadm.conf"
 
-// Create makes the cluster. Owned lists it under owner from its first object on.
+// Make makes the cluster. Owned lists it under owner from its first object on.
 // After a failure, Remove takes away whatever was made.
-func (c *Cluster) Create(ctx context.Context, owner string, settings Settings) (err error) {
+func (c *Cluster) Make(ctx context.Context, owner string, settings Settings) (err error) {
 	c.record = record{Settings: settings}
 	if c.Token, err = bootstraputil.GenerateBootstrapToken(); err != nil {
 		return err
@@ -79,8 +80,8 @@ var networkVariableInUse sync.Mutex
 // makeNodes stops kind before it runs kubeadm. kind's later steps cannot be
 // cancelled, and its kubeadm join would wait for an approver that may be off.
 func (c *Cluster) makeNodes(context.Context) error {
-	config, err := c.render("cluster.yaml")
-	if err != nil {
+	var config bytes.Buffer
+	if err := clusterConfig.Execute(&config, c.record); err != nil {
 		return err
 	}
 	networkVariableInUse.Lock()
@@ -92,7 +93,7 @@ func (c *Cluster) makeNodes(context.Context) error {
 		return err
 	}
 	return withOutput(c.kind.Create(c.name,
-		kind.CreateWithRawConfig(config),
+		kind.CreateWithRawConfig(config.Bytes()),
 		kind.CreateWithNodeImage(c.nodeImage()),
 		kind.CreateWithKubeconfigPath(c.Kubeconfig()),
 		kind.CreateWithRetain(true),
@@ -117,11 +118,7 @@ func (c *Cluster) initControlPlane(ctx context.Context) error {
 	if err := m.importControlPlaneImages(ctx); err != nil {
 		return err
 	}
-	flags, err := c.kubeletFlags(ctx, m, kubeletOptions{})
-	if err != nil {
-		return err
-	}
-	if err := m.write(ctx, flags); err != nil {
+	if err := c.writeKubeletFiles(ctx, m, kubeletOptions{}); err != nil {
 		return err
 	}
 	if err := m.run(ctx, "kubeadm", "init", "--config", kindConfigPath, "--skip-token-print"); err != nil {
