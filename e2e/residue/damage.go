@@ -33,7 +33,7 @@ func Damage(before, after *Snapshot) []Item {
 	for i, item := range damage {
 		damage[i] = item.removed()
 	}
-	return slices.Concat(damage, changed.Items(), stopped(before.Processes, after.Processes), fileDamage(before, after))
+	return slices.Concat(damage, changed.Items(), stopped(before.Processes, after.Processes), rewired(before.Links, after.Links), fileDamage(before, after))
 }
 
 func stopped(before, after []ProcessInfo) []Item {
@@ -44,6 +44,20 @@ func stopped(before, after []ProcessInfo) []Item {
 		}
 		if i := slices.IndexFunc(before, func(old ProcessInfo) bool { return old.id() == p.id() }); i >= 0 && before[i].State != "T" {
 			damage = append(damage, before[i].Item().changed("stopped"))
+		}
+	}
+	return damage
+}
+
+func rewired(before, after []LinkInfo) []Item {
+	var damage []Item
+	for _, link := range after {
+		switch i := slices.IndexFunc(before, func(old LinkInfo) bool { return old.Index == link.Index }); {
+		case i < 0:
+		case link.Down && !before[i].Down:
+			damage = append(damage, link.Item().changed("set down"))
+		case link.Master != before[i].Master:
+			damage = append(damage, link.Item().changed("its bridge"))
 		}
 	}
 	return damage

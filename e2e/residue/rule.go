@@ -4,10 +4,13 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // Rule tolerates the items of one kind whose description matches. For a file
 // it is enough that the path matches, with a closing slash if it is a folder.
+// Only a pattern with the word "removed" or "ended" tolerates a Removed item:
+// a rule for keeping logs must not excuse deleting those of others.
 type Rule struct {
 	Kind   Kind
 	Match  *regexp.Regexp
@@ -17,6 +20,9 @@ type Rule struct {
 // Covers reports whether the rule tolerates the item.
 func (r Rule) Covers(item Item) bool {
 	if r.Kind != item.Kind {
+		return false
+	}
+	if pattern := r.Match.String(); item.Change == Removed && !strings.Contains(pattern, "removed") && !strings.Contains(pattern, "ended") {
 		return false
 	}
 	if item.Kind == File && item.ID != "" {

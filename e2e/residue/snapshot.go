@@ -123,6 +123,10 @@ type CgroupInfo struct {
 type LinkInfo struct {
 	Index int    `json:"index"`
 	Name  string `json:"name"`
+	// Down means that it has been set down, or never up.
+	Down bool `json:"down,omitempty"`
+	// Master is the index of the bridge or bond that it belongs to, or 0.
+	Master int `json:"master,omitempty"`
 }
 
 // NamespaceInfo is a namespace, other than the machine's own, that a process

@@ -13,6 +13,7 @@ import (
 
 	securejoin "github.com/cyphar/filepath-securejoin"
 	"github.com/moby/sys/mountinfo"
+	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 )
 
@@ -99,15 +100,16 @@ func (l *look) listedMounts() []MountInfo {
 }
 
 func links() ([]LinkInfo, error) {
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		return nil, err
+	found, err := netlink.LinkList()
+	for errors.Is(err, netlink.ErrDumpInterrupted) {
+		found, err = netlink.LinkList()
 	}
-	result := make([]LinkInfo, len(interfaces))
-	for i, link := range interfaces {
-		result[i] = LinkInfo{Index: link.Index, Name: link.Name}
+	result := make([]LinkInfo, len(found))
+	for i, link := range found {
+		a := link.Attrs()
+		result[i] = LinkInfo{Index: a.Index, Name: a.Name, Down: a.Flags&net.FlagUp == 0, Master: a.MasterIndex}
 	}
-	return result, nil
+	return result, err
 }
 
 func (l *look) skips(path string) bool {

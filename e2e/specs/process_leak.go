@@ -131,7 +131,7 @@ func (l launcher) judgeDamage(ctx context.Context, t *harness.Trial, when string
 	})
 	_, err := s.Settle(ctx, 0, s.Left())
 	t.Must(err, "waiting for the launcher's processes to end")
-	damage, err := s.Damage(ctx, nil)
+	damage, err := s.Damage(ctx, nil, nil)
 	t.Must(err, "looking for damage")
 	t.JudgeItems(fmt.Sprintf("%s, things that were on %s before are damaged", when, s.Name()), damage, l.OnMachine().Tolerated()...)
 	if len(ending.Violations) > 0 {

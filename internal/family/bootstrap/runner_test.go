@@ -205,7 +205,8 @@ func TestDamageIsJudgedEvenIfTheRecoveryFails(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]string{
 		`echo I refuse; exit 1`:                   "",
-		`: >/etc/changed`:                         "",
+		`: >/etc/changed`:                         "file /etc/changed ",
+		`echo old >/etc/changed`:                  "",
 		`rm /etc/changed`:                         "file /etc/changed ",
 		`rm $TENANT; exit 1`:                      "file /var/table ",
 		`rm -r /mnt/bystander`:                    "file /mnt/bystander/bystander.txt ",
@@ -234,5 +235,14 @@ func TestDamageIsJudgedEvenIfTheRecoveryFails(t *testing.T) {
 				t.Errorf("want %q, found:\n%s", want, found)
 			}
 		})
+	}
+}
+
+func TestASecondRunMayTouchAMountedNamespace(t *testing.T) {
+	t.Parallel()
+	runner := madeUpRunner(t)
+	runner.Command, runner.Keep = []string{"sh", "-c", "echo stage one; touch /run/net; mountpoint -q /run/net || unshare --net=/run/net true"}, nil
+	if _, err := runner.Learn(t.Context()); err != nil {
+		t.Fatal(err)
 	}
 }

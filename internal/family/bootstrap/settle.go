@@ -66,6 +66,13 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if len(s.Recover) == 0 {
 		return nil, nil
 	}
+	var between *residue.Snapshot
+	if len(b.Changes) > 0 {
+		var err error
+		if between, err = s.machine.LookAgain(ctx); err != nil {
+			return nil, err
+		}
+	}
 	run, err := s.machine.Trace(ctx, s.machine.Request("wait-bootstrap", s.Recover...))
 	if err != nil {
 		return nil, err
@@ -74,6 +81,6 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if recovery.Left, err = s.machine.Settle(ctx, 0, s.machine.Leftovers()); err != nil {
 		return nil, err
 	}
-	recovery.Damage, err = s.machine.Damage(ctx, b.Changes)
+	recovery.Damage, err = s.machine.Damage(ctx, b.Changes, between)
 	return recovery, err
 }

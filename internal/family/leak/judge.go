@@ -34,8 +34,12 @@ func crashOf(exit remote.Exit, panics []string, programPanicked bool) string {
 			return fmt.Sprintf("crashed: exit code %d is how a shell reports %s", exit.Code, signal)
 		}
 	}
-	if len(panics) > 0 && (exit.Code == 2 || exit.Code > 0 && !programPanicked) {
-		return "crashed: " + panics[len(panics)-1]
+	if len(panics) == 0 {
+		return ""
+	}
+	// Scripts say "fatal error" too, when they give up in good order.
+	if last := panics[len(panics)-1]; exit.Code == 2 || exit.Code > 0 && !programPanicked && !strings.HasPrefix(last, "fatal") {
+		return "crashed: " + last
 	}
 	return ""
 }

@@ -14,6 +14,7 @@ func TestAFailureIsNoCrash(t *testing.T) {
 	g, childsPanic := NewWithT(t), []string{"panic: in etcd"}
 	g.Expect(crashOf(remote.Exit{Code: 1}, childsPanic, true)).To(BeEmpty())
 	g.Expect(crashOf(remote.Exit{Code: 1}, childsPanic, false)).To(ContainSubstring("panic"))
+	g.Expect(crashOf(remote.Exit{Code: 1}, []string{"fatal error: no etcd"}, false)).To(BeEmpty())
 	g.Expect(crashOf(remote.Exit{Code: 2}, nil, false)).To(BeEmpty())
 	g.Expect(crashOf(remote.Exit{Code: -1, Signal: remote.SIGTERM}, nil, false)).To(BeEmpty())
 	g.Expect(crashOf(remote.Exit{Code: 139}, nil, false)).To(ContainSubstring("SIGSEGV"))

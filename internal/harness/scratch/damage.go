@@ -3,6 +3,8 @@ package scratch
 import (
 	"cmp"
 	"context"
+	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
+
+// firstEphemeralPort is where Linux starts to choose ports by itself.
+const firstEphemeralPort = 32768
 
 // PlantBystanders gives the machine things that the subject must spare, and an
 // idle process under each of the names.
@@ -31,7 +36,7 @@ type Changes map[string]residue.Change
 
 // Changes lists what has been changed or removed so far.
 func (m *Machine) Changes(ctx context.Context) (Changes, error) {
-	now, err := m.lookAgain(ctx)
+	now, err := m.LookAgain(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,20 +48,37 @@ func (m *Machine) Changes(ctx context.Context) (Changes, error) {
 }
 
 // Damage lists what was there at the first look, and is now removed, ended or
-// changed. What is intended may stay so or be changed back, but not be removed.
-func (m *Machine) Damage(ctx context.Context, intended Changes) (damage []residue.Item, err error) {
+// changed. A change that was intended may stay as it was at the given look in
+// between, or be put back, but nothing else may be done to that thing.
+func (m *Machine) Damage(ctx context.Context, intended Changes, between *residue.Snapshot) (damage []residue.Item, err error) {
 	// A process that was signalled takes a moment to end.
 	interval := m.Interval("watch-quiet")
 	interval.Timeout = m.Hold()
 	err = poll.Settle(ctx, interval, m.Hold(), func() (bool, error) {
-		now, err := m.lookAgain(ctx)
+		now, err := m.LookAgain(ctx)
 		if err != nil {
 			return false, err
 		}
-		damage = intended.beyond(losses(m.Before, now, m.Name(), m.Subject.Dir))
+		damage = intended.without(m.Before, between, now).beyond(losses(m.Before, now, m.Name(), m.Subject.Dir))
 		return len(m.Blamed(damage)) == 0, nil
 	})
 	return damage, poll.IgnoreTimeUp(err)
+}
+
+// without drops the files and sysctls that were changed again after the look in between.
+func (c Changes) without(before, between, now *residue.Snapshot) Changes {
+	if len(c) == 0 {
+		return nil
+	}
+	c = maps.Clone(c)
+	for _, item := range residue.Damage(between, now) {
+		// Of a file in the image, there is no telling whether it was put back.
+		known := slices.ContainsFunc(before.Files, func(file residue.FileInfo) bool { return file.Path == item.Path })
+		if item.Change == residue.Changed && (item.Kind == residue.Sysctl || item.Kind == residue.File && known) {
+			delete(c, thingOf(item, nil, ""))
+		}
+	}
+	return c
 }
 
 func (c Changes) beyond(losses []loss) []residue.Item {
@@ -79,11 +101,7 @@ type loss struct {
 func losses(before, now *residue.Snapshot, machine, ownDir string) []loss {
 	old, current := processesByPID(before), processesByPID(now)
 	thing := func(item residue.Item, processes map[int]residue.ProcessInfo) string {
-		name := cmp.Or(item.Address, item.Path, item.ID)
-		if item.Kind == residue.Process {
-			name = processes[item.PID].Name
-		}
-		return string(item.Kind) + " " + strings.ReplaceAll(name, machine, "MACHINE")
+		return thingOf(item, processes, machine)
 	}
 	successors := sets.New[string]()
 	for _, item := range residue.Diff(before, now).Items(residue.Process, residue.Socket, residue.Mount) {
@@ -109,6 +127,35 @@ func losses(before, now *residue.Snapshot, machine, ownDir string) []loss {
 		}
 	}
 	return found
+}
+
+// thingOf names an item alike on every machine, and alike with its successor.
+func thingOf(item residue.Item, processes map[int]residue.ProcessInfo, machine string) string {
+	name := cmp.Or(item.Address, item.Path, item.ID)
+	if item.Kind == residue.Process {
+		name = strings.Join(processes[item.PID].Args, " ")
+	} else if address, err := netip.ParseAddrPort(item.Address); err == nil && address.Port() >= firstEphemeralPort {
+		name = "a port of " + processes[item.PID].Name
+	}
+	if machine != "" {
+		name = strings.ReplaceAll(name, machine, "MACHINE")
+	}
+	return string(item.Kind) + " " + name
+}
+
+// dropSuccessors takes out of a difference each process or socket that only stands
+// in for one that has gone, as after a service's restart.
+func dropSuccessors(added, before, now *residue.Snapshot) {
+	old, current, vacant := processesByPID(before), processesByPID(now), map[string]int{}
+	for _, item := range residue.Diff(now, before).Items(residue.Process, residue.Socket) {
+		vacant[thingOf(item, old, "")]++
+	}
+	succeeds := func(item residue.Item) bool {
+		vacant[thingOf(item, current, "")]--
+		return vacant[thingOf(item, current, "")] >= 0
+	}
+	added.Processes = slices.DeleteFunc(added.Processes, func(p residue.ProcessInfo) bool { return succeeds(p.Item()) })
+	added.Sockets = slices.DeleteFunc(added.Sockets, func(s residue.SocketInfo) bool { return succeeds(s.Item()) })
 }
 
 func processesByPID(s *residue.Snapshot) map[int]residue.ProcessInfo {

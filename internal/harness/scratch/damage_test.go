@@ -15,7 +15,7 @@ func TestWhatACommandChangedMayBePutBackButNotRemoved(t *testing.T) {
 			s.Files = []residue.FileInfo{{Path: "/etc/hosts", Size: hosts}}
 		}
 		if containerdPID > 0 {
-			s.Processes = []residue.ProcessInfo{{PID: containerdPID, PPID: 1, Name: "containerd"}}
+			s.Processes = []residue.ProcessInfo{{PID: containerdPID, PPID: 1, Name: "containerd", Args: []string{"containerd"}}}
 		}
 		return s
 	}
@@ -45,4 +45,20 @@ func TestADaemonsChildMayEndButNotAContainersProcess(t *testing.T) {
 	}
 	damage := Changes{}.beyond(losses(before, &residue.Snapshot{Processes: parents, Containers: containers}, "m", "/srv/mine"))
 	NewWithT(t).Expect(damage).To(ConsistOf(HaveField("PID", 8), HaveField("Path", "/srv/mine-not")))
+}
+
+func TestARestartedServiceIsNoResidueButASecondCopyIs(t *testing.T) {
+	machine := func(port string, pids ...int) *residue.Snapshot {
+		s := &residue.Snapshot{Sockets: []residue.SocketInfo{{Protocol: "tcp", Address: "127.0.0.1:" + port, PID: pids[0], Inode: uint64(pids[0])}}}
+		for _, pid := range pids {
+			s.Processes = append(s.Processes, residue.ProcessInfo{PID: pid, Name: "containerd", Args: []string{"containerd"}})
+		}
+		return s
+	}
+	before := machine("40001", 5)
+	for now, left := range map[*residue.Snapshot]int{machine("50002", 6): 0, machine("50002", 6, 7): 1, machine("8080", 6): 1} {
+		added := residue.Diff(before, now)
+		dropSuccessors(added, before, now)
+		NewWithT(t).Expect(added.Items()).To(HaveLen(left))
+	}
 }

@@ -113,15 +113,17 @@ func (m *Machine) Look(ctx context.Context, kinds ...residue.Kind) (*residue.Sna
 
 // Added is what the machine has now of the given kinds, and had not at the first look.
 func (m *Machine) Added(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
-	now, err := m.lookAgain(ctx, kinds...)
+	now, err := m.LookAgain(ctx, kinds...)
 	if err != nil {
 		return nil, err
 	}
-	return residue.Diff(m.Before, now), nil
+	added := residue.Diff(m.Before, now)
+	dropSuccessors(added, m.Before, now)
+	return added, nil
 }
 
-// lookAgain reads files only if one from the first look was written to: it may have been put back.
-func (m *Machine) lookAgain(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
+// LookAgain reads files only if one from the first look was written to: it may have been put back.
+func (m *Machine) LookAgain(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
 	now, err := m.Look(ctx, kinds...)
 	if err == nil && slices.ContainsFunc(m.Blamed(residue.Diff(m.Before, now).Items(residue.File)), func(file residue.Item) bool {
 		return file.Change == residue.Changed

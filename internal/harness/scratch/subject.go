@@ -88,6 +88,7 @@ var machinesOwn = []residue.Rule{
 		Match:  regexp.MustCompile(`^/(init\.scope|system\.slice) \(in `),
 		Reason: "on cgroup v1, systemd makes its own groups in a hierarchy when a unit first uses that controller",
 	},
+	{Kind: residue.File, Match: regexp.MustCompile(`^/run/xtables\.lock$`), Reason: "iptables makes this lock, which all its callers share"},
 	{Kind: residue.File, Match: regexp.MustCompile(`^/run/mount/$`), Reason: "the mount command makes this folder"},
 	{Kind: residue.File, Match: regexp.MustCompile(`^/(run|var)/log/journal/[0-9a-f]{32}/[^/]+\.journal~?$`), Reason: "the machine's own journal"},
 }

@@ -65,7 +65,8 @@ func digest(path string) (string, error) {
 		content = file
 	}
 	sum := sha256.New()
-	if _, err := io.Copy(sum, content); err != nil {
+	// A mounted namespace looks like a file, and cannot be read.
+	if _, err := io.Copy(sum, content); err != nil && !errors.Is(err, unix.EINVAL) {
 		return "", err
 	}
 	return fmt.Sprintf("%s %.8x", info.Mode(), sum.Sum(nil)), nil
