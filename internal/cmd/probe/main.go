@@ -21,6 +21,7 @@ var subcommands = map[string]func(args []string) error{
 	trace.PassSubcommand:  func([]string) error { return trace.PassCalls() },
 
 	"snapshot": serve(probe.Snapshot),
+	"runtime":  serve(probe.ReadRuntime),
 	"run":      serve(probe.Run),
 	"trace":    serve(trace.Run),
 
