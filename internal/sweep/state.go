@@ -155,7 +155,7 @@ func (e *Expectation) Differences(state State) (differences, stranded []residue.
 	groups := e.group(state)
 	for _, key := range sorted(e.things) {
 		if found, want := len(groups[key]), e.things[key]; found < want.least && slices.Contains(state.Kinds, key.kind) {
-			item := residue.Item{Kind: key.kind, Change: residue.Removed}
+			item := residue.Item{Kind: key.kind}
 			item.Description = fmt.Sprintf("%s is missing: %d here, %d after the undisturbed run", key.name, found, want.least)
 			if key.kind == residue.File {
 				item.ID, item.Path = key.name, key.name

@@ -121,6 +121,9 @@ func (s Subject) Quiet(_ Baseline, c Crash) *Findings {
 		return &Findings{SkipReason: "the retry did not succeed, which is for bootstrap.converges to judge"}
 	}
 	findings := &Findings{Lead: c.story() + ", the retry succeeded but printed", SkipReason: s.OnMachine().CannotFailOn(residue.Output)}
+	if c.Retry.ErrorLinesCut {
+		findings.SkipReason = "errorLine matches too many different lines for all to be judged; make it narrower"
+	}
 	if !s.ErrorLine.IsZero() {
 		if why := cmp.Or(pattern.CannotMatchALine(s.ErrorLine.Regexp), pattern.StrayCharacter(s.ErrorLine.Regexp)); why != "" {
 			findings.SkipReason = "errorLine cannot match what it was meant to: " + why

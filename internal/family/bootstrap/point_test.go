@@ -2,9 +2,12 @@ package bootstrap
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 
 	"pgregory.net/rapid"
 
@@ -39,58 +42,66 @@ func TestAFaultAimsAtTheLastStepAndFallsBack(t *testing.T) {
 	}
 }
 
-func TestEveryFaultIsTriedWhileTheHelperRuns(t *testing.T) {
-	points, _ := sampleSubject.DefaultPoints(sampleBaseline())
-	want := "key/SIGKILL helper/SIGKILL sign/SIGTERM sign/SIGKILL sign/child-killed remove/SIGKILL serve/SIGKILL"
+func TestAStepIsNamedAndFoundAlikeInEveryRun(t *testing.T) {
+	steps := func(temporary ...string) []trace.Step {
+		return []trace.Step{
+			{Call: "create", Path: "/app/" + temporary[0], Ordinal: 1, At: 1}, {Call: "start", Path: "cat", Ordinal: 1, At: 2},
+			{Call: "create", Path: "/app/" + temporary[1], Ordinal: 1, At: 3}, {Call: "rename", Path: "/app/key", Ordinal: 1, At: 4},
+		}
+	}
+	b := Baseline{Run: trace.Record{Steps: steps("key.aB3", "key.Zz9")}, OtherSteps: steps("key.q7Q", "key.m2M")}
+	b.Run.Steps = append(b.Run.Steps, trace.Step{Call: "write", Path: "/app/key", Ordinal: 1, At: 5}) // The other run did not make it.
+	points := Subject{}.afterSteps(b, trace.Kill, "SIGKILL")
+	want := "start/SIGKILL after create /app/key.* start/SIGKILL after create /app/key.* #2 start/SIGKILL after rename /app/key"
 	if got := namesOf(points); got != want {
-		t.Errorf("got %s, want %s", got, want)
+		t.Fatalf("got %s, want %s", got, want)
+	}
+	if aim := points[1].Tries[0].After; aim.Ordinal != 2 || !regexp.MustCompile(aim.Path).MatchString("/app/key.x0X") {
+		t.Errorf("it aims at %+v", aim)
 	}
 }
 
 func TestAnUnknownPointIsAnErrorThatListsTheKnown(t *testing.T) {
 	subject := sampleSubject
 	subject.Points = []string{"serve/child-killed"}
-	if _, err := subject.DefaultPoints(sampleBaseline()); err == nil || !strings.Contains(err.Error(), `"serve/SIGKILL"`) {
+	if _, err := subject.DefaultPoints(subject.Sweep(sampleBaseline()), false); err == nil || !strings.Contains(err.Error(), `"serve/SIGKILL"`) {
 		t.Errorf("got %v", err)
 	}
 }
 
-func TestAnyRunGivesFewDefaultPointsPointsThatCanBeNamed(t *testing.T) {
+func TestAnyRunGivesBoundedPointsThatCanBeNamed(t *testing.T) {
 	checkProperty(t, func(t *rapid.T) {
 		b := Baseline{Run: runOf(rapid.SliceOfN(rapid.StringMatching(`[a-c/]{1,2}( [xy]){0,3}`), 1, 40).Draw(t, "stages")...)}
-		all := Subject{}.Sweep(b)
-		telling, err := Subject{}.DefaultPoints(b)
-		if err != nil || len(telling) < 2 || len(telling) > spreadKills+len(faultKinds) {
-			t.Fatalf("got %s, %v", namesOf(telling), err)
-		}
-		if last := telling[len(telling)-1]; last.Order != len(b.Run.Stages)-1 {
-			t.Fatalf("the last stage is not among %s", namesOf(telling))
+		subject := Subject{Bootstrap: config.Bootstrap{MaxPoints: 7}}
+		all := subject.Sweep(b)
+		if chosen, err := subject.DefaultPoints(all, false); err != nil || len(chosen) != min(len(all), 7) {
+			t.Fatalf("got %s, %v", namesOf(chosen), err)
 		}
 		for _, point := range all {
-			if named, err := Named(all, point.Name()); err != nil || len(named) != 1 || checkPointName(point.Name()) != nil {
+			_, malformed := IsPowerCut(point.Name())
+			if named, err := sweep.Named(all, point.Name()); err != nil || len(named) != 1 || malformed != nil {
 				t.Fatalf("%s names %s, %v", point.Name(), namesOf(named), err)
 			}
 		}
 	})
 }
 
-func FuzzPointName(f *testing.F) {
-	f.Add("a/b/SIGKILL")
-	f.Add("/SIGTERM")
-	f.Fuzz(func(t *testing.T, name string) {
-		want := slices.ContainsFunc(faultKinds, func(kind trace.FaultKind) bool {
-			stage, found := strings.CutSuffix(name, "/"+string(kind))
-			return found && stage != ""
-		})
-		if err := checkPointName(name); (err == nil) != want {
-			t.Errorf("got %v", err)
+func TestAPointsNameTellsItsFault(t *testing.T) {
+	for name, want := range map[string]bool{"a/b/SIGKILL": false, "a/SIGKILL after mkdir /x": false, "a/power-cut after success": true, "a/power-cut-keeping-names after write /x #2": true} {
+		if got, err := IsPowerCut(name); err != nil || got != want {
+			t.Errorf("%s: got %t, %v", name, got, err)
 		}
-	})
+	}
+	for _, name := range []string{"/SIGTERM", "a/kill", "a/SIGKILL mkdir"} {
+		if _, err := IsPowerCut(name); err == nil {
+			t.Errorf("%s is taken for a point", name)
+		}
+	}
 }
 
 func TestCheckNamesEachMistake(t *testing.T) {
-	t.Setenv(PointVariable, "etcd")
-	if err := CheckPointVariable(); err == nil || !strings.HasPrefix(err.Error(), PointVariable) {
+	t.Setenv(sweep.PointVariable, "etcd")
+	if err := CheckPointVariable(); err == nil || !strings.HasPrefix(err.Error(), sweep.PointVariable) {
 		t.Errorf("a point with no fault gave %v", err)
 	}
 	err := Check(&config.Config{Bootstraps: []config.Bootstrap{{Builtin: "kubadm"}, {Points: []string{"etcd/SIGKILL", "etcd/kill"}}}})

@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -34,10 +37,10 @@ func madeUpRunner(t *testing.T, traits ...string) *Runner {
 	remotetest.NewMachine(t) // It skips the test, which only this goroutine may do.
 	return &Runner{
 		Trial: quickTrial{}, Store: remotetest.Store(t),
-		Scratch: func(ctx context.Context, _ proxy.ScratchOptions) (proxy.Machine, error) {
+		Scratch: func(ctx context.Context, _ proxy.ScratchOptions) (proxy.Machine, func() error, error) {
 			// It has no containerd, so it goes without the container among its bystanders.
 			machine := remotetest.NewMachine(t)
-			return machine, machine.Exec(ctx, proxy.Command{Args: []string{"ln", "-sf", "/bin/true", "/usr/local/bin/ctr"}})
+			return machine, func() error { return nil }, machine.Exec(ctx, proxy.Command{Args: []string{"ln", "-sf", "/bin/true", "/usr/local/bin/ctr"}})
 		},
 		Subject: Subject{Bootstrap: config.Bootstrap{
 			Files: "testdata", Command: append([]string{"./bootstrap.sh"}, traits...),
@@ -65,7 +68,7 @@ func blame(t *testing.T, runner *Runner, choose func(Baseline) ([]Point, error))
 	var lines []string
 	add := func(title string, findings *Findings) {
 		if findings != nil {
-			for _, item := range residue.Untolerated(findings.Items, runner.Tolerated()) {
+			for _, item := range residue.Untolerated(findings.Items, append(runner.Tolerated(), findings.Tolerate...)) {
 				lines = append(lines, fmt.Sprintf("%s: %s %s", title, item.Kind, item.Description))
 			}
 		}
@@ -73,7 +76,11 @@ func blame(t *testing.T, runner *Runner, choose func(Baseline) ([]Point, error))
 	add("torn-down undisturbed", runner.TornDownAfterSuccess(b))
 	add("stays-down undisturbed", runner.StaysDownAfterSuccess(b))
 	add("harmless undisturbed", runner.Harmless(b))
-	for _, c := range runner.Crash(t.Context(), b, points) {
+	crashes, err := runner.Crash(t.Context(), b, points)
+	if err != nil || len(crashes.Tried) == 0 {
+		t.Fatalf("no point was tried: %v", err)
+	}
+	for _, c := range crashes.Tried {
 		if c.Error != "" {
 			t.Fatalf("%s: %s", c.Point.Name(), c.Error)
 		}
@@ -89,11 +96,11 @@ func blame(t *testing.T, runner *Runner, choose func(Baseline) ([]Point, error))
 	return strings.Join(lines, "\n")
 }
 
-func TestASoundScriptPassesTheWholeSweep(t *testing.T) {
+func TestASoundScriptPassesInEveryStage(t *testing.T) {
 	t.Parallel()
 	runner := madeUpRunner(t)
 	found := blame(t, runner, func(b Baseline) ([]Point, error) {
-		points := runner.Sweep(b)
+		points := slices.DeleteFunc(runner.Sweep(b), func(p Point) bool { return p.Step != "" })
 		if len(points) < 14 {
 			t.Errorf("five stages give only %d points", len(points))
 		}
@@ -110,7 +117,9 @@ func TestHabitsAreNotBlamed(t *testing.T) {
 		t.Run(habits, func(t *testing.T) {
 			t.Parallel()
 			runner := madeUpRunner(t, strings.Fields(habits)...)
-			if found := blame(t, runner, func(b Baseline) ([]Point, error) { return Named(runner.Sweep(b), "sign/SIGTERM", "finish/SIGKILL") }); found != "" {
+			if found := blame(t, runner, func(b Baseline) ([]Point, error) {
+				return sweep.Named(runner.Sweep(b), "sign/SIGTERM", "finish/SIGKILL")
+			}); found != "" {
 				t.Error(found)
 			}
 		})
@@ -133,8 +142,10 @@ func TestMistakesAreBlamedAtTheDefaultPoints(t *testing.T) {
 			t.Parallel()
 			runner := madeUpRunner(t, strings.Fields(mistake)...)
 			found := blame(t, runner, func(b Baseline) ([]Point, error) {
-				points, err := runner.DefaultPoints(b)
-				return slices.DeleteFunc(points, func(p Point) bool { return !strings.Contains(fmt.Sprint(want), p.Name()) }), err
+				points := runner.Sweep(b)
+				return slices.DeleteFunc(points, func(p Point) bool {
+					return !strings.Contains(fmt.Sprint(want), p.Name()+":") && p.Name() != "key/SIGTERM"
+				}), nil
 			})
 			for _, pattern := range want {
 				if !regexp.MustCompile(pattern).MatchString(found) {
@@ -149,7 +160,7 @@ func TestARecoveryThatLeavesStateIsBlamed(t *testing.T) {
 	t.Parallel()
 	runner := madeUpRunner(t)
 	runner.Recover = []string{"rm", "/var/lib/made-up/up"}
-	found := blame(t, runner, func(b Baseline) ([]Point, error) { return Named(runner.Sweep(b), "sign/SIGTERM") })
+	found := blame(t, runner, func(b Baseline) ([]Point, error) { return sweep.Named(runner.Sweep(b), "sign/SIGTERM") })
 	if !strings.Contains(found, "clean sign/SIGTERM: file /var/lib/made-up/key ") || strings.Contains(found, "made-up/up") {
 		t.Errorf("found:\n%s", found)
 	}
@@ -174,7 +185,7 @@ func TestAScriptThatTeachesNothingIsAnError(t *testing.T) {
 func TestOneFindingHidesNoOther(t *testing.T) {
 	t.Parallel()
 	runner := madeUpRunner(t, "new-key", "doubling", "fails-when-done-twice")
-	found := blame(t, runner, func(b Baseline) ([]Point, error) { return Named(runner.Sweep(b), "finish/SIGKILL") })
+	found := blame(t, runner, func(b Baseline) ([]Point, error) { return sweep.Named(runner.Sweep(b), "finish/SIGKILL") })
 	for _, want := range []string{
 		"harmless undisturbed: file /var/lib/made-up/key (kept, but changed)", "harmless undisturbed: process sleep",
 		"converges finish/SIGKILL: outcome the retry ended with exit code 3", "converges finish/SIGKILL: process sleep",
@@ -245,5 +256,55 @@ func TestASecondRunMayTouchAMountedNamespace(t *testing.T) {
 	runner.Command, runner.Keep = []string{"sh", "-c", "echo stage one; touch /run/net; mountpoint -q /run/net || unshare --net=/run/net true"}, nil
 	if _, err := runner.Learn(t.Context()); err != nil {
 		t.Fatal(err)
+	}
+}
+
+// installer is sound but for the line that a flaw replaces.
+const installer = `put() { t=$(mktemp "$1.XXXXXX"); cat >"$t"; mv "$t" "$1"; }
+[ ! -d /app ] || retry=1
+mkdir -p /app /var/log; date +%N >>/var/log/app.log
+[ -e /app/key ] || { key=$(head -c 16 /dev/urandom | base64); put /app/key <<<"$key"; }
+echo $$ >/app/pid
+`
+
+func TestTheWholeStateIsComparedAfterEveryStep(t *testing.T) {
+	t.Parallel()
+	for flaw, want := range map[string]string{
+		`:`:                                     `^$`,
+		`[ -e /app/a ] || echo a >/app/a`:       `after create /app/a: file /app/a .*content: empty here, not empty after`,
+		`echo a >>/app/a`:                       `after write /app/a: file /app/a .*lines: 2 here, 1 after`,
+		`mkdir /app/d && : >/app/d/a; :`:        `after mkdir /app/d: file /app/d/a is missing`,
+		`[ -z "$retry" ] || chown 7 /app/key`:   `file /app/key .*owner: 7:0 here, 0:0 after`,
+		`ip rule add pref $((${retry:-0} + 9))`: `route `,
+		`echo member >>/tmp/hidden`:             `output the state line member: 2 here, 1 after`,
+	} {
+		t.Run(flaw, func(t *testing.T) {
+			t.Parallel()
+			runner := madeUpRunner(t)
+			runner.Bootstrap = config.Bootstrap{Command: []string{"bash", "-c", installer + flaw}, State: []string{"sh", "-c", "cat /tmp/hidden || :"}}
+			b, err := runner.Learn(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			points := runner.afterSteps(b, trace.Kill, "SIGKILL")
+			if flaw != ":" {
+				points = points[len(points)-2:]
+			}
+			crashes, err := runner.Crash(t.Context(), b, points)
+			if err != nil || len(crashes.Tried) != len(points) {
+				t.Fatalf("%d of %d points were tried: %v", len(crashes.Tried), len(points), err)
+			}
+			var found string
+			for _, c := range crashes.Tried {
+				findings := runner.Converges(b, c)
+				for _, item := range residue.Untolerated(findings.Items, findings.Tolerate) {
+					found += fmt.Sprintf("%s: %s %s\n", c.Point.Name(), item.Kind, item.Description)
+				}
+				found += c.Error
+			}
+			if !regexp.MustCompile(want).MatchString(found) {
+				t.Errorf("nothing matches %s in:\n%s", want, found)
+			}
+		})
 	}
 }

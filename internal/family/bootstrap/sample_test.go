@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+
 	"pgregory.net/rapid"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
@@ -59,7 +61,7 @@ func sampleBaseline() Baseline {
 // sampleCrash is a crash from which the retry recovers.
 func sampleCrash(name string) Crash {
 	b := sampleBaseline()
-	points, err := Named(sampleSubject.Sweep(b), name)
+	points, err := sweep.Named(sampleSubject.Sweep(b), name)
 	if err != nil {
 		panic(err)
 	}

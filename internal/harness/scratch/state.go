@@ -16,16 +16,13 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
-// firstEphemeralPort is where Linux starts to choose ports by itself.
-const firstEphemeralPort = 32768
-
 // RunningKinds are the kinds that show what runs on a machine. They are cheap to look at.
 var RunningKinds = []residue.Kind{residue.Process, residue.Socket, residue.Container}
 
 // State is the whole machine, named so that it can be compared with another. Of
 // files and of the kernel's tables it has only what differs from the first look.
 func (m *Machine) State(ctx context.Context) (sweep.State, error) {
-	now, err := m.lookAgain(ctx)
+	now, err := m.LookAgain(ctx)
 	if err != nil {
 		return sweep.State{}, err
 	}
