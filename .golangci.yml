@@ -19,7 +19,7 @@ linters:
             - {pkg: github.com/aftermath-e2e/aftermath/internal/provider, desc: *family}
             - {pkg: github.com/aftermath-e2e/aftermath/e2e/proxy/, desc: *family}
         harness:
-          files: ["**/internal/harness/**", "!$test"]
+          files: ["**/internal/harness/**", "**/internal/sweep/**", "!$test"]
           deny:
             - {pkg: github.com/aftermath-e2e/aftermath/internal/run, desc: &harness "the harness serves every family on every provider"}
             - {pkg: github.com/aftermath-e2e/aftermath/e2e/specs, desc: *harness}

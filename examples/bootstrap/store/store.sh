@@ -27,11 +27,14 @@ install() {
   echo "==> etcd"
   token=$(<"$home/token")
   set -m # A process group of its own lets etcd outlive a signal to this script.
-  etcd --data-dir "$home/data" --initial-cluster-token "$token" </dev/null >"$home/log" 2>&1 &
-  echo $! >"$home/pid"
+  # The PID is noted before etcd starts, so that no crash can leave an etcd that nobody knows of.
+  (
+    echo "$BASHPID" >"$home/pid"
+    exec etcd --data-dir "$home/data" --initial-cluster-token "$token"
+  ) </dev/null >"$home/log" 2>&1 &
   set +m
   until [[ $(post /v3/kv/range '{"key": "AA=="}') == *revision* ]]; do
-    running || { echo "error: etcd has ended; see $home/log" >&2; exit 1; }
+    kill -0 $! 2>/dev/null || { echo "error: etcd has ended; see $home/log" >&2; exit 1; }
     sleep 0.2
   done
 

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+
 	"github.com/onsi/gomega"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness"
@@ -14,7 +16,7 @@ import (
 func TestACrashsStoryLaysItsRunsEndToEnd(t *testing.T) {
 	stages := []trace.Stage{{Name: "etcd", Began: time.Second}}
 	crash := Crash{
-		Point:    Point{Stage: "etcd", Kind: "SIGKILL"},
+		Point:    Point{Point: sweep.Point{Point: report.Point{Stage: "etcd", Fault: "SIGKILL"}}},
 		Run:      trace.Record{Stages: stages, Landing: &trace.Landing{At: 2 * time.Second, Where: "early"}, Took: 3 * time.Second},
 		Recovery: &Recovery{Run: trace.Record{Took: 4 * time.Second}},
 		Retry:    trace.Record{Stages: stages, Took: 5 * time.Second},
