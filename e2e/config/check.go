@@ -58,7 +58,7 @@ func checkChoice[T ~string](c checker, key, what string, value T, choices []T) {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	c.rejectChoice(key, what, string(value), names)
+	c.reject(key, "unknown %s %.80q; %s", what, value, suggest(string(value), names))
 }
 
 func (c checker) existing(existing *Existing) {

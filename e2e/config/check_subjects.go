@@ -51,9 +51,8 @@ func (c checker) bootstraps(bootstraps []Bootstrap) {
 		}
 		c.require(key, "name", "command", "stageLine")
 		c.subjectCommand(key, &bootstrap.Files, bootstrap.Command)
-		for _, later := range bootstrap.laterCommands() {
-			c.command(child(key, later.key), later.command)
-		}
+		c.command(child(key, "recover"), bootstrap.Recover)
+		c.command(child(key, "ready"), bootstrap.Ready)
 		c.allow(key, bootstrap.Allow)
 		if !bootstrap.StageLine.IsZero() && bootstrap.StageLine.NumSubexp() == 0 {
 			c.reject(child(key, "stageLine"), `the pattern needs a group for the stage's name, like ^stage (\S+)`)
@@ -93,27 +92,16 @@ func (c checker) builtinAlone(key string, others ...string) {
 // to it is there.
 func (c checker) subjectCommand(key string, files *string, command []string) {
 	if c.folder(child(key, "files"), files) || *files == "" {
-		if mistake := missingProgram(*files, command); mistake != "" {
+		if mistake := missingProgram(*files, command); mistake != "" && strings.HasPrefix(command[0], "./") {
 			c.reject(child(key, "command"), "%s", mistake)
 		}
 	}
 	c.command(child(key, "command"), command)
 }
 
-// laterCommand runs after another command of its subject, which may make its
-// program. So a program that is missing is only a warning.
-type laterCommand struct {
-	key     string
-	command []string
-}
-
-func (b *Bootstrap) laterCommands() []laterCommand {
-	return []laterCommand{{"recover", b.Recover}, {"ready", b.Ready}}
-}
-
 // missingProgram says what is wrong if a command names a program in files that is not there.
 func missingProgram(files string, command []string) string {
-	if len(command) == 0 || !strings.HasPrefix(command[0], "./") {
+	if len(command) == 0 || !strings.Contains(command[0], "/") || path.IsAbs(command[0]) {
 		return ""
 	}
 	if files == "" {

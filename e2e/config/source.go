@@ -57,11 +57,6 @@ func (s *source) rejectAt(line int, key, format string, args ...any) {
 	s.problems = append(s.problems, problem{line, text})
 }
 
-// rejectChoice records a value that is not one of the choices.
-func (s *source) rejectChoice(key, what, value string, choices []string) {
-	s.reject(key, "unknown %s %.80q; %s", what, value, suggest(value, choices))
-}
-
 // adopt records the mistakes that a check outside this package has found.
 func (s *source) adopt(err error) {
 	if err == nil {

@@ -26,13 +26,16 @@ func (c *Config) doubts(s *source) []problem {
 		s.require(key, missing...)
 	})
 	for i, bootstrap := range c.Bootstraps {
-		for _, later := range bootstrap.laterCommands() {
-			if mistake := missingProgram(bootstrap.Files, later.command); mistake != "" {
-				s.reject(child(element("bootstraps", i), later.key), "%s (ignore this if an earlier command makes it)", mistake)
-			}
-		}
+		s.doubtProgram(child(element("bootstraps", i), "recover"), bootstrap.Files, bootstrap.Recover)
+		s.doubtProgram(child(element("bootstraps", i), "ready"), bootstrap.Files, bootstrap.Ready)
 	}
 	return s.problems
+}
+
+func (s *source) doubtProgram(key, files string, command []string) {
+	if mistake := missingProgram(files, command); mistake != "" {
+		s.reject(key, "%s (ignore this if an earlier command makes it)", mistake)
+	}
 }
 
 func (s *source) doubtPattern(key string, p Pattern) {

@@ -23,6 +23,7 @@ func TestLikelyMistakesLoadWithAWarning(t *testing.T) {
 		bootstrap + `helper: {process: a^b}}`:                                       `a.yaml:4: bootstraps[0].helper.process: "a^b" cannot match a line`,
 		bootstrap + `ready: [./ready.sh]}`:                                          `a.yaml:4: bootstraps[0].ready: "./ready.sh" is not on the machine; set "files"`,
 		bootstrap + `files: files, ready: [./start.sh], recover: [./reset.sh, -f]}`: `a.yaml:4: bootstraps[0].recover: "./reset.sh" is not in `,
+		bootstrap + `files: files, ready: [bin/ready.sh]}`:                          `a.yaml:4: bootstraps[0].ready: "bin/ready.sh" is not in `,
 		deviation + `match: x|}`:                                                    `a.yaml:4: deviations[0].match: "x|" matches everything`,
 		deviation + `match: x, case: a$b}`:                                          `a.yaml:4: deviations[0].case: "a$b" cannot match`,
 	} {
