@@ -8,40 +8,27 @@ linters:
     - unconvert
   settings:
     # Imports point down: run -> family -> harness -> proxy, residue. A test in
-    # test/layout holds that no family imports another.
+    # test/layout holds that no family imports another. Each rule lists who may not import a layer.
     depguard:
       rules:
-        family:
-          files: ["**/internal/family/**", "!$test"]
+        run:
+          files: ["**/internal/family/**", "**/internal/harness/**", "**/internal/provider/**", "**/internal/machine/**", "**/internal/build/**", "**/e2e/proxy/**", "**/e2e/residue/**", "!$test"]
           deny:
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/run, desc: &family "a family knows neither the run nor a provider; ask the cluster what it supports"}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/specs, desc: *family}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/provider, desc: *family}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/proxy/, desc: *family}
-        harness:
-          files: ["**/internal/harness/**", "!$test"]
-          deny:
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/run, desc: &harness "the harness serves every family on every provider"}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/specs, desc: *harness}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/provider, desc: *harness}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/proxy/, desc: *harness}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/family/, desc: *harness}
+            - {pkg: github.com/aftermath-e2e/aftermath/internal/run, desc: &run "the run and the specs lie above this package"}
+            - {pkg: github.com/aftermath-e2e/aftermath/e2e/specs, desc: *run}
         provider:
-          files: ["**/internal/provider/**", "**/e2e/proxy/*/**", "!$test"]
+          files: ["**/internal/family/**", "**/internal/harness/**", "**/internal/machine/**", "**/internal/build/**", "**/e2e/proxy/*.go", "**/e2e/residue/**", "!$test"]
           deny:
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/run, desc: &provider "a provider knows nothing of what runs on it"}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/specs, desc: *provider}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/family/, desc: *provider}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/harness, desc: *provider}
-        base:
-          files: ["**/internal/machine/**", "**/internal/build/**", "**/e2e/proxy/*.go", "**/e2e/residue/**", "!$test"]
+            - {pkg: github.com/aftermath-e2e/aftermath/internal/provider, desc: &provider "this package serves every provider; ask the cluster what it supports"}
+            - {pkg: github.com/aftermath-e2e/aftermath/e2e/proxy/, desc: *provider}
+        family:
+          files: ["**/internal/harness/**", "**/internal/provider/**", "**/internal/machine/**", "**/internal/build/**", "**/e2e/proxy/**", "**/e2e/residue/**", "!$test"]
           deny:
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/run, desc: &base "this package lies below families, providers, the harness and the run"}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/specs, desc: *base}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/provider, desc: *base}
-            - {pkg: github.com/aftermath-e2e/aftermath/e2e/proxy/, desc: *base}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/family/, desc: *base}
-            - {pkg: github.com/aftermath-e2e/aftermath/internal/harness, desc: *base}
+            - {pkg: github.com/aftermath-e2e/aftermath/internal/family/, desc: "this package serves every family"}
+        harness:
+          files: ["**/internal/provider/**", "**/internal/machine/**", "**/internal/build/**", "**/e2e/proxy/**", "**/e2e/residue/**", "!$test"]
+          deny:
+            - {pkg: github.com/aftermath-e2e/aftermath/internal/harness, desc: "the harness lies above this package"}
         selftest:
           files: ["$all", "!**/cmd/**", "!**/internal/run/**", "!**/internal/selftest/**", "!**/remotetest/**", "!$test"]
           deny:

@@ -124,7 +124,7 @@ func otherSpec(spec ginkgo.SpecReport) report.OtherSpec {
 
 func (r *run) finish(problems []string) {
 	if r.finished = true; r.unclaimed != nil {
-		r.say("Error: %s", redact.Text(r.unclaimed.Error()))
+		r.options.Say("Error: %s", redact.Text(r.unclaimed.Error()))
 		return
 	}
 	r.tearDown()
@@ -143,7 +143,7 @@ func (r *run) finish(problems []string) {
 	if err := writeReports(r.plan.Artifacts, &r.report); err != nil {
 		r.report.Problems = append(r.report.Problems, "writing the reports: "+err.Error())
 	}
-	r.say("%s", strings.TrimRight(r.report.Summary(r.plan.Artifacts), "\n"))
+	r.options.Say("%s", strings.TrimRight(r.report.Summary(r.plan.Artifacts), "\n"))
 }
 
 // records has an entry for every case, so that what did not run shows. A Slow one

@@ -33,7 +33,7 @@ func Up(ctx context.Context, settings Settings, kubeconfigCopy string, out io.Wr
 	}
 	defer func() { err = errors.Join(err, closeRun()) }()
 
-	_, _ = fmt.Fprintf(out, "Provider: %s (%s)\n", name, why)
+	options.Say("Provider: %s (%s)", name, why)
 	kubeconfig, err := NewProvider(name, options).Up(ctx)
 	if err != nil {
 		return err
@@ -77,14 +77,14 @@ func Down(ctx context.Context, settings Settings, out io.Writer) (err error) {
 		} else if err := provider.Down(ctx); err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		} else {
-			_, _ = fmt.Fprintf(out, "%s: no kept cluster and no dead run is left.\n", name)
+			options.Say("%s: no kept cluster and no dead run is left.", name)
 		}
 	}
 	if len(refusals) == len(names) {
 		return errors.Join(refusals...)
 	}
 	for _, refusal := range refusals {
-		_, _ = fmt.Fprintf(out, "Not looked at: %v\n", refusal)
+		options.Say("Not looked at: %v", refusal)
 	}
 	return errors.Join(failures...)
 }

@@ -35,10 +35,6 @@ func (w progressWriter) Write(line []byte) (int, error) {
 	return written, errors.Join(err, file.Close())
 }
 
-func (r *run) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(r.options.Progress, format+"\n", args...)
-}
-
 func (r *run) specLedger() ledger[specEntry] {
 	return ledger[specEntry]{filepath.Join(r.options.RunDir, "specs")}
 }
@@ -55,7 +51,7 @@ func (r *run) specFinished(c harness.Case, records []report.Record) {
 	}
 	done, _ := r.tally()
 	for _, record := range records {
-		r.say("[%3d/%d] %-9s %s %.1fs", done, len(r.selected), record.Status, record.Title(), record.Seconds)
+		r.options.Say("[%3d/%d] %-9s %s %.1fs", done, len(r.selected), record.Status, record.Title(), record.Seconds)
 	}
 }
 
@@ -78,7 +74,7 @@ func (r *run) showSignsOfLife() {
 			if more := len(running) - shownRunning; more > 0 {
 				running = append(running[:shownRunning], fmt.Sprintf("and %d more", more))
 			}
-			r.say("%d left; running %s", len(r.selected)-done, strings.Join(running, "; "))
+			r.options.Say("%d left; running %s", len(r.selected)-done, strings.Join(running, "; "))
 		}
 	}
 }

@@ -41,7 +41,7 @@ func must(err error) {
 func (r *run) setUp(ctx context.Context) []byte {
 	must(r.unclaimed)
 	for _, warning := range r.report.Warnings {
-		r.say("Warning: %s", warning)
+		r.options.Say("Warning: %s", warning)
 	}
 	must(r.misspelt)
 	name, err := r.checkProvider(ctx)
@@ -66,7 +66,7 @@ func (r *run) setUp(ctx context.Context) []byte {
 	must(err)
 	must(r.describeCluster(ctx))
 	must(r.buildSubjects(ctx))
-	r.say("Running %d specs on %s, Kubernetes %s", len(r.selected), r.report.Provider, r.report.Cluster.Version)
+	r.options.Say("Running %d specs on %s, Kubernetes %s", len(r.selected), r.report.Provider, r.report.Cluster.Version)
 	go r.showSignsOfLife()
 
 	encoded, err := json.Marshal(invitation{Leader: os.Getpid(), Provider: name, RunID: r.options.RunID, RunDir: r.options.RunDir, Handle: handle})
@@ -81,7 +81,7 @@ func (r *run) checkProvider(ctx context.Context) (config.Provider, error) {
 	}
 	name, why, err := ChooseProvider(ctx, r.options)
 	if err == nil {
-		r.say("Provider: %s (%s)", name, why)
+		r.options.Say("Provider: %s (%s)", name, why)
 	}
 	return name, err
 }

@@ -47,7 +47,7 @@ func (r *run) watchWorkers() (stop func()) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	go func() {
 		if survivors := r.awaitDeath(ctx, suiteConfig); len(survivors) > 0 && ctx.Err() == nil {
-			r.say("A process of the run died. Cleaning up; an interruption now would skip that")
+			r.options.Say("A process of the run died. Cleaning up; an interruption now would skip that")
 			interrupt(survivors...)
 		}
 	}()

@@ -74,16 +74,10 @@ type Catch struct {
 
 // All returns the declared subjects.
 func All() ([]Subject, error) {
-	files, err := fs.Glob(family.Files, "*/known-bad.yaml")
-	if err != nil {
-		return nil, err
-	}
+	files, _ := fs.Glob(family.Files, "*/known-bad.yaml") // They are compiled in.
 	var all []Subject
 	for _, file := range files {
-		content, err := family.Files.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
+		content, _ := family.Files.ReadFile(file)
 		var subjects []Subject
 		if err := yaml.UnmarshalStrict(content, &subjects); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)

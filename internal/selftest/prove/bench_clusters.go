@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +13,12 @@ import (
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	nodeutil "k8s.io/kubernetes/pkg/util/node"
 	imageutils "k8s.io/kubernetes/test/utils/image"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 )
 
@@ -106,22 +107,20 @@ func runPodOnThreeNodes(ctx context.Context, cluster proxy.Cluster) error {
 		ObjectMeta: metav1.ObjectMeta{Name: "bench"},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "pause", Image: imageutils.GetPauseImageName()}}},
 	}
-	var last error
-	err = wait.PollUntilContextTimeout(ctx, readyPoll, readyLimit, true, func(ctx context.Context) (bool, error) {
+	return poll.For(ctx, poll.Interval{Timeout: readyLimit, Poll: readyPoll}, "a pod to run", func(ctx context.Context) (string, error) {
 		current, err := pods.Get(ctx, pod.Name, metav1.GetOptions{})
 		if err != nil {
 			// Creating it is refused until the default service account exists.
-			_, last = pods.Create(ctx, pod, metav1.CreateOptions{})
-			return false, nil
+			_, refusal := pods.Create(ctx, pod, metav1.CreateOptions{})
+			return poll.Obstacle(cmp.Or(refusal, err))
 		}
 		if nodes, err = core.Nodes().List(ctx, metav1.ListOptions{}); err != nil {
-			return false, err
+			return "", err
 		}
 		ready := slices.DeleteFunc(nodes.Items, func(node corev1.Node) bool { return !nodeutil.IsNodeReady(&node) })
-		return current.Status.Phase == corev1.PodRunning && len(ready) >= benchNodes, nil
+		if current.Status.Phase != corev1.PodRunning || len(ready) < benchNodes {
+			return fmt.Sprintf("it is %s, and %d nodes are Ready", current.Status.Phase, len(ready)), nil
+		}
+		return "", nil
 	})
-	if err != nil {
-		return errors.Join(err, last)
-	}
-	return nil
 }
