@@ -14,7 +14,7 @@ const (
 	// sureName ends a name whose value is secret. "secret" is also a word in
 	// Kubernetes's messages, so a colon after that counts only where it is a key.
 	sureName = `(?:token|passw(?:or)?d|passphrase|_pass|_pwd|(?:token|client)[-_]?secret|(?:api|access|secret|private|certificate)[-_]?key|key-data)`
-	anyName  = `(?:secret|` + sureName + `)`
+	anyName  = `(?:secret|\bpass|` + sureName + `)`
 	quote    = `\\?["']`
 
 	// Each of these comes before a secret value.
@@ -29,7 +29,7 @@ func valueAfter(lead, notFirst string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(` + lead + `)(?:` +
 		`(\\")[^"\\\n` + notFirst + `](?:[^"\\\n]|\\\\\\.|\\[^"\n])*|` +
 		`(")(?:[^"\\\n,\]}` + notFirst + `]|\\.)(?:[^"\\\n]|\\.)*|` +
-		`(')[^'\n` + notFirst + `][^'\n]*|` +
+		`(\$?')[^'\n` + notFirst + `][^'\n]*|` +
 		`[^\s"'\\,=|>\[{` + notFirst + `](?:,*[^\s\x00"'\\,]|\\[^\s"n])*)`)
 }
 
@@ -61,6 +61,8 @@ var (
 	harmless   = regexp.MustCompile(`^ Secret="|^ ?[^\s:=]*[:=][ \t]*(?:true|false|null)\W*$`)
 	jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 	secretName = regexp.MustCompile(`(?i)^(?:[\w.-]*` + anyName + `|auth|(?:proxy-)?authorization)$`)
+	// secretArgument is NAME=VALUE as one entry of a list, where a space does not end the value.
+	secretArgument = regexp.MustCompile(`(?is)^([\w.-]*` + anyName + `=)[^"'].* .*`)
 )
 
 // Bytes replaces what looks like a private key, a token or a password. JSON stays JSON.
@@ -124,6 +126,9 @@ func inJSON(content []byte) []byte {
 		safe := mark
 		if !hide || text == "" {
 			safe = string(Bytes([]byte(text)))
+		}
+		if bytes.ContainsAny(gap, "[,") && previous != "-c" {
+			safe = secretArgument.ReplaceAllString(safe, "${1}"+mark)
 		}
 		if safe != text {
 			scalar, _ = json.Marshal(safe)
