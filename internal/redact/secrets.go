@@ -13,7 +13,7 @@ const (
 
 	// sureName ends a name whose value is secret. "secret" is also a word in
 	// Kubernetes's messages, so a colon after that counts only where it is a key.
-	sureName = `(?:token|passw(?:or)?d|passphrase|_pass|_pwd|(?:token|client)[-_]?secret|(?:api|access|secret|private|certificate)[-_]?key|key-data)`
+	sureName = `(?:token|passw(?:or)?d|passphrase|_pass|_pwd|(?-i:\bPwd)|secret_key_base|(?:token|client)[-_]?secret|(?:api|access|secret|private|certificate)[-_]?key|key-data)(?:_\d+)?`
 	anyName  = `(?:secret|\bpass|` + sureName + `)`
 	quote    = `\\?["']`
 
@@ -56,7 +56,7 @@ var byName = []*regexp.Regexp{
 }
 
 var (
-	hints = []string{"token", "pass", "_pwd", "secret", "key", "bearer", "authorization", "curl"}
+	hints = []string{"token", "pass", "pwd", "secret", "key", "bearer", "authorization", "curl"}
 	// harmless is a switch, or the name of a Secret as controllers log it.
 	harmless   = regexp.MustCompile(`^ Secret="|^ ?[^\s:=]*[:=][ \t]*(?:true|false|null)\W*$`)
 	jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
