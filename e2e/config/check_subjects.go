@@ -121,7 +121,7 @@ func (c checker) commands(key string, files *string, commands []subjectCommand) 
 	known := c.folder(child(key, "files"), files) || *files == ""
 	for i, command := range commands {
 		c.command(child(key, command.key), command.args)
-		if mistake := missingProgram(*files, command.args); known && i == 0 && mistake != "" {
+		if mistake := missingProgram(*files, command.args); known && i == 0 && mistake != "" && strings.HasPrefix(command.args[0], "./") {
 			c.reject(child(key, command.key), "%s", mistake)
 		}
 	}
@@ -129,7 +129,7 @@ func (c checker) commands(key string, files *string, commands []subjectCommand) 
 
 // missingProgram says what is wrong if a command names a program in files that is not there.
 func missingProgram(files string, command []string) string {
-	if len(command) == 0 || !strings.HasPrefix(command[0], "./") {
+	if len(command) == 0 || !strings.Contains(command[0], "/") || path.IsAbs(command[0]) {
 		return ""
 	}
 	if files == "" {

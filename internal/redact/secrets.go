@@ -13,8 +13,8 @@ const (
 
 	// sureName ends a name whose value is secret. "secret" is also a word in
 	// Kubernetes's messages, so a colon after that counts only where it is a key.
-	sureName = `(?:token|passw(?:or)?d|passphrase|_pass|_pwd|(?:token|client)[-_]?secret|(?:api|access|secret|private|certificate)[-_]?key|key-data)`
-	anyName  = `(?:secret|` + sureName + `)`
+	sureName = `(?:token|passw(?:or)?d|passphrase|_pass|_pwd|(?-i:\bPwd)|secret_key_base|(?:token|client)[-_]?secret|(?:api|access|secret|private|certificate)[-_]?key|key-data)(?:_\d+)?`
+	anyName  = `(?:secret|\bpass|` + sureName + `)`
 	quote    = `\\?["']`
 
 	// Each of these comes before a secret value.
@@ -29,7 +29,7 @@ func valueAfter(lead, notFirst string) *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(` + lead + `)(?:` +
 		`(\\")[^"\\\n` + notFirst + `](?:[^"\\\n]|\\\\\\.|\\[^"\n])*|` +
 		`(")(?:[^"\\\n,\]}` + notFirst + `]|\\.)(?:[^"\\\n]|\\.)*|` +
-		`(')[^'\n` + notFirst + `][^'\n]*|` +
+		`(\$?')[^'\n` + notFirst + `][^'\n]*|` +
 		`[^\s"'\\,=|>\[{` + notFirst + `](?:,*[^\s\x00"'\\,]|\\[^\s"n])*)`)
 }
 
@@ -56,11 +56,13 @@ var byName = []*regexp.Regexp{
 }
 
 var (
-	hints = []string{"token", "pass", "_pwd", "secret", "key", "bearer", "authorization", "curl"}
+	hints = []string{"token", "pass", "pwd", "secret", "key", "bearer", "authorization", "curl"}
 	// harmless is a switch, or the name of a Secret as controllers log it.
 	harmless   = regexp.MustCompile(`^ Secret="|^ ?[^\s:=]*[:=][ \t]*(?:true|false|null)\W*$`)
 	jsonScalar = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 	secretName = regexp.MustCompile(`(?i)^(?:[\w.-]*` + anyName + `|auth|(?:proxy-)?authorization)$`)
+	// secretArgument is NAME=VALUE as one entry of a list, where a space does not end the value.
+	secretArgument = regexp.MustCompile(`(?is)^([\w.-]*` + anyName + `=)[^"'].* .*`)
 )
 
 // Bytes replaces what looks like a private key, a token or a password. JSON stays JSON.
@@ -124,6 +126,9 @@ func inJSON(content []byte) []byte {
 		safe := mark
 		if !hide || text == "" {
 			safe = string(Bytes([]byte(text)))
+		}
+		if bytes.ContainsAny(gap, "[,") && previous != "-c" {
+			safe = secretArgument.ReplaceAllString(safe, "${1}"+mark)
 		}
 		if safe != text {
 			scalar, _ = json.Marshal(safe)

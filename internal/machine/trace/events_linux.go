@@ -117,7 +117,7 @@ func (r *run) handle(s stop) error {
 		if err := r.readOutput(); err != nil {
 			return err
 		}
-		// Beside a flood, there is no telling whose the output is.
+		// Beside a flood, the output could be anybody's.
 		if len(r.flooding) == 0 {
 			task.printed += r.transcript.size - known
 		}
