@@ -25,6 +25,10 @@ var mayDiffer = []residue.Rule{
 		Kind: residue.File, Match: regexp.MustCompile(`^(the removal of )?/(run|var/lib)/containerd(/|$)`),
 		Reason: "containerd numbers its own files as it goes; its containers and mounts are compared",
 	},
+	{
+		Kind: residue.File, Match: regexp.MustCompile(`^/var/lib/kubelet/pods/[^/]+/containers/`),
+		Reason: "kubelet keeps a log of how each container ended, and a busy machine restarts some",
+	},
 }
 
 // state is the whole machine, and the lines of the state command.
