@@ -16,10 +16,10 @@ import (
 
 	"golang.org/x/tools/benchmark/parse"
 
-	"github.com/aftermath-e2e/aftermath/internal/family/bootstrap"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 	"github.com/aftermath-e2e/aftermath/internal/selftest/knownbad"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 type figures map[string]float64
@@ -169,7 +169,7 @@ func (b bench) timeRuns(ctx context.Context, figure string, samples int, args []
 		artifacts := filepath.Join(b.Settings.Artifacts, "bench", figure)
 		run := exec.CommandContext(ctx, b.binary, append([]string{"run", "--artifacts", artifacts}, args...)...)
 		// The figures are those of the default run, whatever the caller's shell has set.
-		run.Env = append(run.Environ(), "E2E_CONF_FILE=", "USE_EXISTING_CLUSTER=", "SKIP_RESOURCE_CLEANUP=", bootstrap.PointVariable+"=", knownbad.Variable+"=")
+		run.Env = append(run.Environ(), "E2E_CONF_FILE=", "USE_EXISTING_CLUSTER=", "SKIP_RESOURCE_CLEANUP=", sweep.PointVariable+"=", knownbad.Variable+"=")
 		started := time.Now()
 		if err := run.Run(); err != nil {
 			return fmt.Errorf("the run for %s did not pass: %w; see %s", figure, err, artifacts)
