@@ -18,7 +18,7 @@ import (
 )
 
 var capabilities = []proxy.Capability{
-	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.OwnNode, proxy.Replace, proxy.Reboot,
+	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.OwnNode, proxy.Replace, proxy.Reboot,
 	proxy.InstanceID, proxy.OwnApprover, proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart,
 }
 
@@ -39,6 +39,7 @@ func TestContract(t *testing.T) {
 	t.Run("capabilities", s.checkCapabilities)
 	t.Run("access", s.checkAccess)
 	t.Run("scratch", s.checkScratch)
+	t.Run("power cut", s.checkPowerCut)
 	t.Run("kubeadm", s.checkKubeadm)
 	// Claims come last: a provider may lend the nodes that the checks above use.
 	t.Run("claims", func(t *testing.T) {

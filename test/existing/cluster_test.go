@@ -46,7 +46,9 @@ func plain(t *testing.T) *userCluster {
 
 // withoutApprover is the embedded provider's usual cluster, or the one that
 // "aftermath up" has kept.
-func withoutApprover(t *testing.T) *userCluster { return start(t, config.ReaperReference, embedded.New) }
+func withoutApprover(t *testing.T) *userCluster {
+	return start(t, config.ReaperReference, embedded.New)
+}
 
 func start(t *testing.T, reaper config.Reaper, newProvider func(provision.Options) provision.Provider) *userCluster {
 	if os.Getenv("AFTERMATH_CONTRACT") != "1" {
