@@ -68,8 +68,9 @@ type Item struct {
 	Mode fs.FileMode `json:"mode,omitempty"`
 	// Owner is a file's, as UID:GID.
 	Owner string `json:"owner,omitempty"`
-	// Hash is a regular file's, if Options.Contents was set.
-	Hash string `json:"hash,omitempty"`
+	// Hash is a regular file's, if Options.Contents was set. It is left out of
+	// JSON, since a short secret could be guessed from it.
+	Hash string `json:"-"`
 	// Target is a symbolic link's.
 	Target string `json:"target,omitempty"`
 }

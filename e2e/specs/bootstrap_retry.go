@@ -25,7 +25,7 @@ func declareBootstrapRetry(s *harness.Suite) {
 		// Early, so that the other requirements find the evidence ready.
 		b.requirement(promise{id: "bootstrap.converges", priority: 20, crashed: b.Converges})
 		if b.PowerCut {
-			b.requirement(promise{id: "bootstrap.survives-power-cut", priority: 20, cutsPower: true, crashed: b.SurvivesPowerCut})
+			b.requirement(promise{id: "bootstrap.survives-power-cut", priority: 20, cutsPower: true, crashed: b.Converges})
 		}
 
 		if b.Helper != nil {

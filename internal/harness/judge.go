@@ -199,6 +199,5 @@ func (t *Trial) rule(lead string, waited time.Duration, left []residue.Item, tol
 func presentable(item residue.Item) residue.Item {
 	item.ID, item.Description, item.Remedy = redact.Line(item.ID), redact.Line(item.Description), redact.Text(item.Remedy)
 	item.Path, item.Address, item.Target = redact.Line(item.Path), redact.Line(item.Address), redact.Line(item.Target)
-	item.Hash = "" // A short secret could be guessed from it.
 	return item
 }

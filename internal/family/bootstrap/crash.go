@@ -35,6 +35,8 @@ type Crash struct {
 	Unready, Departures []residue.Item
 	// Stranded are temporary files that the crash left.
 	Stranded []residue.Item
+	// Lost are the kept files that a power cut after success has taken.
+	Lost []residue.Item
 
 	end sweep.State
 }
@@ -107,7 +109,7 @@ func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectat
 			request := s.watched()
 			request.Fault = &fault
 			if r.CutsPower {
-				c.Run, err = s.cutPower(ctx, c.Point, request)
+				err = s.cutPower(ctx, c, request)
 			} else {
 				c.Run, err = s.machine.Trace(ctx, request)
 			}

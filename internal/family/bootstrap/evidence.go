@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
@@ -36,9 +37,18 @@ func logOf(name string, run trace.Record) string {
 	return fmt.Sprintf("=== %s %s\n%s\n", name, run.Ending(), run.Output)
 }
 
-// SaveEvidence leaves the end states out, since a short secret could be guessed from their hashes.
+// withoutDigests keeps hashes out of the evidence, since a short secret could be guessed from one.
+func withoutDigests(run trace.Record) trace.Record {
+	run.KeepBefore, run.KeepAfter, run.Stages = nil, nil, slices.Clone(run.Stages)
+	for i := range run.Stages {
+		run.Stages[i].Keep = nil
+	}
+	return run
+}
+
+// SaveEvidence leaves out the end states, which hold hashes too.
 func (b Baseline) SaveEvidence(t *harness.Trial) {
-	b.Ends, b.OtherSteps = nil, nil
+	b.Ends, b.OtherSteps, b.Run, b.Rerun = nil, nil, withoutDigests(b.Run), withoutDigests(b.Rerun)
 	t.Retell(b.Story())
 	t.Save("output.log", []byte(b.Log()))
 	t.SaveJSON("scenario.json", b)
@@ -49,6 +59,8 @@ func (c Crashes) Outcomes(b Baseline, judge func(Baseline, Crash) *Findings) []s
 	var outcomes []sweep.Outcome
 	for _, crash := range c.Tried {
 		outcome := sweep.Outcome{Point: crash.Point.Point, Error: crash.Error, SaveEvidence: func(t *harness.Trial) {
+			crash := crash
+			crash.Run, crash.Retry = withoutDigests(crash.Run), withoutDigests(crash.Retry)
 			t.Retell(crash.Story())
 			t.Save("output.log", []byte(crash.Log()))
 			t.SaveJSON("scenario.json", crash)

@@ -23,7 +23,7 @@ import (
 // Findings is what one scenario shows against a subject under one requirement.
 type Findings = sweep.Findings
 
-// Converges judges bootstrap.converges.
+// Converges judges bootstrap.converges, and after a power cut bootstrap.survives-power-cut.
 func (s Subject) Converges(b Baseline, c Crash) *Findings {
 	changed := slices.DeleteFunc(keptChanges(c.Retry), func(item residue.Item) bool { return !isFinal(item.Path, b, c) })
 	for _, kept := range s.missingKept(c.Retry) {
@@ -33,7 +33,7 @@ func (s Subject) Converges(b Baseline, c Crash) *Findings {
 	}
 	findings := &Findings{
 		Lead:  c.story() + ", the retry did not converge",
-		Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed, c.Stranded),
+		Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed, c.Lost, c.Stranded),
 	}
 	for _, file := range c.Stranded {
 		findings.Tolerate = append(findings.Tolerate, residue.Rule{
@@ -46,7 +46,7 @@ func (s Subject) Converges(b Baseline, c Crash) *Findings {
 
 // isFinal reports whether the crashed run had finished the stage that last writes a kept file.
 func isFinal(file string, b Baseline, c Crash) bool {
-	if len(b.Run.Stages) == 0 || c.Point.Kind == trace.Freeze {
+	if len(b.Run.Stages) == 0 || len(c.Run.Stages) == 0 || c.Point.Kind == trace.Freeze {
 		return c.Run.Succeeded()
 	}
 	reached := b.Run.Stages[min(max(c.Point.Order, len(c.Run.Stages)-1), len(b.Run.Stages)-1)]

@@ -60,6 +60,8 @@ func TestCrashesAreJudged(t *testing.T) {
 		"a result that is not ready":      {s.Converges, "sign/SIGKILL", func(c *Crash) { c.Unready = left }, "left over"},
 		"another end state":               {s.Converges, "sign/SIGKILL", func(c *Crash) { c.Departures = left }, "left over"},
 		"a new key in its own stage":      {s.Converges, "key/SIGKILL", newKey, blameless},
+		"a new key before any stage":      {s.Converges, "key/SIGKILL", func(c *Crash) { newKey(c); c.Point.Order, c.Run.Stages = -1, nil }, blameless},
+		"a key that a power cut took":     {s.Converges, "serve/SIGKILL", func(c *Crash) { c.Lost = left }, "left over"},
 		"a new key after its stage":       {s.Converges, "helper/SIGKILL", newKey, "/key (kept, but changed)"},
 		"a helper that went":              {s.TornDown, "sign/SIGTERM", unchanged, blameless},
 		"a helper that stayed":            {s.TornDown, "sign/SIGTERM", func(c *Crash) { c.HelperLeft = left }, "left over"},

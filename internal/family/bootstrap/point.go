@@ -126,6 +126,7 @@ func awaitedChildren(run trace.Record, order int) []trace.Start {
 
 // DefaultPoints picks from all the points, or all the power cuts, those to try outside
 // the Slow sweep: the ones that the config names, or else up to maxPoints.
+// Where it names points but no power cut, only those after success are tried.
 func (s Subject) DefaultPoints(all []Point, powerCuts bool) ([]Point, error) {
 	named := slices.DeleteFunc(slices.Clone(s.Points), func(name string) bool {
 		isPowerCut, _ := IsPowerCut(name) // Check has passed it.
@@ -133,6 +134,9 @@ func (s Subject) DefaultPoints(all []Point, powerCuts bool) ([]Point, error) {
 	})
 	if len(named) > 0 {
 		return sweep.Named(all, named...)
+	}
+	if powerCuts && len(s.Points) > 0 {
+		return slices.DeleteFunc(slices.Clone(all), func(p Point) bool { return p.Step != afterSuccess }), nil
 	}
 	return sweep.Choose(all, cmp.Or(s.MaxPoints, defaultMaxPoints)), nil
 }

@@ -111,3 +111,13 @@ func TestCheckNamesEachMistake(t *testing.T) {
 		}
 	}
 }
+
+func TestAConfigThatListsOnlySignalsGetsFewPowerCuts(t *testing.T) {
+	b, subject := sampleBaseline(), Subject{Bootstrap: config.Bootstrap{Points: []string{"key/SIGKILL"}}}
+	b.Run.Steps = []trace.Step{{Stage: "key", Call: "create", Path: "/key", Ordinal: 1}}
+	b.OtherSteps = b.Run.Steps
+	points, err := subject.DefaultPoints(subject.PowerCuts(b), true)
+	if want := "serve/power-cut-keeping-names after success serve/power-cut after success"; err != nil || namesOf(points) != want {
+		t.Errorf("got %s, %v", namesOf(points), err)
+	}
+}

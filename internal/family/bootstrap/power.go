@@ -3,7 +3,6 @@ package bootstrap
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
@@ -32,39 +31,37 @@ func (s Subject) PowerCuts(b Baseline) []Point {
 	return inOrder(points)
 }
 
-// cutPower runs the subject up to the point, cuts the power, and boots the machine again.
-func (s *scenario) cutPower(ctx context.Context, point Point, request trace.Request) (trace.Record, error) {
+// cutPower runs the subject up to the crash's point, cuts the power, and boots the machine again.
+func (s *scenario) cutPower(ctx context.Context, c *Crash, request trace.Request) (err error) {
 	machine, ok := s.machine.Machine.(proxy.PowerCutter)
 	if !ok {
-		return trace.Record{}, errors.New("the provider supports power cuts, but its machine is no proxy.PowerCutter")
+		return errors.New("the provider supports power cuts, but its machine is no proxy.PowerCutter")
 	}
 	if err := machine.Sync(ctx); err != nil {
-		return trace.Record{}, err
+		return err
 	}
-	if point.Step == afterSuccess {
+	if c.Point.Step == afterSuccess {
 		request.Fault = nil
 	}
-	run, err := s.machine.Trace(ctx, request)
-	if point.Step == afterSuccess && run.Succeeded() {
-		run.Landing = &trace.Landing{At: run.Took, Where: "after its success"}
+	c.Run, err = s.machine.Trace(ctx, request)
+	if c.Point.Step == afterSuccess && c.Run.Succeeded() {
+		c.Run.Landing = &trace.Landing{At: c.Run.Took, Where: "after its success"}
 	}
-	if err != nil || run.Landing == nil {
-		return run, err
+	if err != nil || c.Run.Landing == nil {
+		return err
 	}
-	if err := machine.CutPower(ctx, proxy.PowerCutOptions{KeepNames: point.Fault == losesData}); err != nil {
-		return run, err
+	if err := machine.CutPower(ctx, proxy.PowerCutOptions{KeepNames: c.Point.Fault == losesData}); err != nil {
+		return err
 	}
-	// The boot has ended the daemons and mounts that setup made.
-	return run, s.machine.RunSetup(ctx)
-}
-
-// SurvivesPowerCut judges bootstrap.survives-power-cut.
-func (s Subject) SurvivesPowerCut(b Baseline, c Crash) *Findings {
-	findings := s.Converges(b, c)
+	// A kept file that was reported as made must not be lost, although a retry could make another.
 	if c.Point.Step == afterSuccess {
-		// A kept file that was reported as made must not be lost, although a retry could make another.
-		lost := keptChanges(trace.Record{KeepBefore: c.Run.KeepAfter, KeepAfter: c.Retry.KeepBefore})
-		findings.Items = slices.Concat(findings.Items, lost)
+		look := s.machine.Request("wait-exit", "true")
+		look.Keep = s.Keep
+		booted, err := s.machine.Trace(ctx, look)
+		if err != nil {
+			return err
+		}
+		c.Lost = keptChanges(trace.Record{KeepBefore: c.Run.KeepAfter, KeepAfter: booted.KeepAfter})
 	}
-	return findings
+	return s.machine.RunSetupAgain(ctx)
 }

@@ -93,6 +93,31 @@ func (m *Machine) RunSetup(ctx context.Context) error {
 	return err
 }
 
+// RunSetupAgain brings back the daemons and mounts that a boot has ended. The
+// files that it writes count as having been there at the first look.
+func (m *Machine) RunSetupAgain(ctx context.Context) error {
+	if len(m.Subject.Setup) == 0 {
+		return nil
+	}
+	files := residue.Options{Kinds: []residue.Kind{residue.File}, Contents: true}
+	booted, err := m.Snapshot(ctx, files)
+	if err != nil {
+		return err
+	}
+	if err := m.RunSetup(ctx); err != nil {
+		return err
+	}
+	now, err := m.Snapshot(ctx, files)
+	if err != nil {
+		return err
+	}
+	for _, file := range residue.Diff(booted, now).Files {
+		file.Rewritten = false
+		m.Before.Files = append(slices.DeleteFunc(m.Before.Files, func(old residue.FileInfo) bool { return old.Path == file.Path }), file)
+	}
+	return nil
+}
+
 // TakeFirstLook takes the snapshot that later ones are compared with. Knowing the
 // whole image takes a second, and lets Damage name a file at any depth of it.
 func (m *Machine) TakeFirstLook(ctx context.Context, wholeImage bool) (err error) {

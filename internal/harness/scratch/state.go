@@ -3,6 +3,7 @@ package scratch
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -38,7 +39,11 @@ func (m *Machine) State(ctx context.Context) (sweep.State, error) {
 		add(cgroup.Path, cgroup.Item())
 	}
 	for _, link := range now.Links {
-		add(link.Name, link.Item())
+		master := "none"
+		if i := slices.IndexFunc(now.Links, func(other residue.LinkInfo) bool { return other.Index == link.Master }); i >= 0 {
+			master = now.Links[i].Name
+		}
+		add(link.Name, link.Item(), sweep.Field{Name: "down", Value: strconv.FormatBool(link.Down)}, sweep.Field{Name: "bridge", Value: master})
 	}
 	for _, lease := range now.Leases {
 		add("an address in "+lease.Network, lease.Item())
@@ -49,6 +54,16 @@ func (m *Machine) State(ctx context.Context) (sweep.State, error) {
 			name = string(entry.Kind) + " " + entry.Path // The kernel numbers them.
 		}
 		add(name, entry.Item(), sweep.Field{Name: "value", Value: entry.Value})
+	}
+	chains := map[string]string{}
+	for _, entry := range now.Entries {
+		if entry.Chain != "" {
+			chains[entry.Chain] += entry.Name + "\n"
+		}
+	}
+	for chain, rules := range chains {
+		name := "the rules of " + chain
+		add(name, residue.Item{Kind: residue.Firewall, Description: name}, sweep.Field{Name: "their order", Value: fmt.Sprintf("%.8x", sha256.Sum256([]byte(rules))), Hidden: true})
 	}
 	for _, item := range residue.Damage(m.Before, now) {
 		if item.Change == residue.Removed && slices.Contains(removable, item.Kind) {

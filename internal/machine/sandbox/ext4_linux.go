@@ -67,8 +67,8 @@ func (e *ext4) mount() error {
 		return fmt.Errorf("attaching a loop device: %w", err)
 	}
 	defer func() { _ = device.Close() }()
-	// With no timed commits, only a sync decides what outlasts a cut.
-	return os.NewSyscallError("mounting ext4", unix.Mount(device.Name(), e.mountPoint, "ext4", 0, "commit=3600,noinit_itable"))
+	// With no timed commits, and no flush when a file is renamed over another, only a sync decides what outlasts a cut.
+	return os.NewSyscallError("mounting ext4", unix.Mount(device.Name(), e.mountPoint, "ext4", 0, "commit=3600,noauto_da_alloc,noinit_itable"))
 }
 
 func (e *ext4) attach() (*os.File, error) {
