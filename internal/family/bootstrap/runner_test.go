@@ -276,7 +276,7 @@ func TestTheWholeStateIsComparedAfterEveryStep(t *testing.T) {
 		`mkdir /app/d && : >/app/d/a; :`:        `after mkdir /app/d: file /app/d/a is missing`,
 		`[ -z "$retry" ] || chown 7 /app/key`:   `file /app/key .*owner: 7:0 here, 0:0 after`,
 		`ip rule add pref $((${retry:-0} + 9))`: `route `,
-		`ip link show b || { ip link add b type bridge; ip link set b up; }`:                                                                       `link b .*down: true here`,
+		`ip link show br0 || { ip link add br0 type bridge; ip link set br0 up; }`:                                                                 `link br0 .*down: true here`,
 		`n() { iptables -C INPUT -j $1 || iptables -A INPUT -j $1; }; [ -z "$retry" ] || iptables -F; [ -z "$retry" ] || n DROP; n ACCEPT; n DROP`: `their order differs`,
 		`echo member >>/tmp/hidden`: `output the state line member: 2 here, 1 after`,
 	} {
