@@ -70,7 +70,7 @@ func (f *fileList) addWritable(ctx context.Context, point string) error {
 		}
 		if depth == 0 {
 			filesystem, err := filesystemAt(folder, name)
-			if err != nil || f.isKernelView(filesystem) || filesystem.Flags&unix.ST_RDONLY != 0 {
+			if err != nil || isKernelView(filesystem) || filesystem.Flags&unix.ST_RDONLY != 0 {
 				return false, err
 			}
 			image = newImageFilter(folder, name, filesystem)
@@ -115,7 +115,7 @@ func (f *fileList) addFolder(ctx context.Context, options Folder) error {
 			return false, nil
 		}
 		if mounted {
-			if filesystem, err := filesystemAt(folder, name); err != nil || f.isKernelView(filesystem) {
+			if filesystem, err := filesystemAt(folder, name); err != nil || isKernelView(filesystem) {
 				return false, err
 			}
 		}
@@ -138,10 +138,8 @@ func filesystemAt(folder int, name string) (*unix.Statfs_t, error) {
 	return &filesystem, unix.Fstatfs(entry, &filesystem)
 }
 
-// isKernelView counts the POSIX queues' filesystem if they are listed as IPC objects.
-func (f *fileList) isKernelView(filesystem *unix.Statfs_t) bool {
-	const queues = 0x19800202
-	return slices.Contains(kernelViews, uint32(filesystem.Type)) || filesystem.Type == queues && slices.Contains(f.options.Kinds, IPC)
+func isKernelView(filesystem *unix.Statfs_t) bool {
+	return slices.Contains(kernelViews, uint32(filesystem.Type))
 }
 
 func isFolder(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
