@@ -48,10 +48,10 @@ func For(ctx context.Context, interval Interval, what string, look func(context.
 		}
 		return false, context.Cause(ctx)
 	})
-	switch err { //nolint:errorlint // A wrapped ErrTimeUp is that of a wait inside the look.
-	case nil:
+	if err == nil {
 		return nil
-	case ErrTimeUp:
+	}
+	if err == ErrTimeUp { //nolint:errorlint // A wrapped one is that of a wait inside the look.
 		return &TimeUp{What: what, LastSeen: lastSeen, Waited: interval.Timeout}
 	}
 	return fmt.Errorf("waiting for %s (last seen: %s): %w", what, lastSeen, err)
