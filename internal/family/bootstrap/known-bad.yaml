@@ -183,6 +183,9 @@
       - -ec
       - |
         echo stage one
+        # The crash comes here, where it cannot leave a device attached.
+        sleep 0
+        echo stage two
         [ ! -e /var/lib/disk ] || exit 0
         truncate --size 1M /var/lib/disk
         mknod /dev/loop-control c 10 237
