@@ -14,12 +14,14 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
 var capabilities = []proxy.Capability{
 	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.OwnNode, proxy.Replace, proxy.Reboot,
 	proxy.InstanceID, proxy.OwnApprover, proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart,
+	trialcluster.Capability,
 }
 
 // subject is the provider's cluster under test.
@@ -41,6 +43,7 @@ func TestContract(t *testing.T) {
 	t.Run("scratch", s.checkScratch)
 	t.Run("power cut", s.checkPowerCut)
 	t.Run("kubeadm", s.checkKubeadm)
+	t.Run("trial cluster", s.checkTrialCluster)
 	// Claims come last: a provider may lend the nodes that the checks above use.
 	t.Run("claims", func(t *testing.T) {
 		parallel(t, "cluster-api", s.checkClusterAPI)

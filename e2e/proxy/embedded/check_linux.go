@@ -94,14 +94,17 @@ func checkCgroups() error {
 	return nil
 }
 
-// checkTools looks where a machine will: in the host's system folders.
+// onMachines looks for a tool where a machine will: in the host's system folders.
+func onMachines(tool string) bool {
+	return slices.ContainsFunc([]string{"/usr/bin/", "/bin/", "/usr/sbin/", "/sbin/"}, func(dir string) bool {
+		_, err := os.Stat(dir + tool)
+		return err == nil
+	})
+}
+
 func checkTools() error {
 	for _, tool := range []string{"sh", "bash", "cat", "mount", "umount"} {
-		found := slices.ContainsFunc([]string{"/usr/bin/", "/bin/", "/usr/sbin/", "/sbin/"}, func(dir string) bool {
-			_, err := os.Stat(dir + tool)
-			return err == nil
-		})
-		if !found {
+		if !onMachines(tool) {
 			return fmt.Errorf("its machines use this one's %s, which is not in /usr/bin or /bin; install it", tool)
 		}
 	}

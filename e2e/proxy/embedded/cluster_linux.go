@@ -13,6 +13,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
@@ -41,17 +42,23 @@ func (p *provider) open(h handle) *cluster {
 	c.Host = clusterapi.Host{
 		Options: p.options, ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), kube.Scheme(), unthrottled), Server: controlplane.LocalURL,
 		Machine: func(ctx context.Context) (proxy.Machine, error) {
-			return c.borrow(ctx, supervisor.Request{Verb: supervisor.Companion})
+			return borrow(ctx, c.client, supervisor.Request{Verb: supervisor.Companion})
 		},
 	}
 	return c
 }
 
 func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error {
-	if capability != proxy.PowerCut {
+	var err error
+	switch capability {
+	case proxy.PowerCut:
+		err = sandbox.CheckPowerCuts()
+	case trialcluster.Capability:
+		err = checkTrialClusters()
+	default:
 		return c.SupportedIfMade(capability)
 	}
-	if err := sandbox.CheckPowerCuts(); err != nil {
+	if err != nil {
 		return &proxy.Unsupported{Capability: capability, Reason: err.Error()}
 	}
 	return nil
@@ -64,15 +71,15 @@ func (c *cluster) InstanceIDCommand() []string {
 }
 
 func (c *cluster) Access(ctx context.Context, nodeName string) (proxy.Machine, error) {
-	return c.borrow(ctx, supervisor.Request{Verb: supervisor.Find, Name: nodeName})
+	return borrow(ctx, c.client, supervisor.Request{Verb: supervisor.Find, Name: nodeName})
 }
 
-func (c *cluster) borrow(ctx context.Context, request supervisor.Request) (proxy.Machine, error) {
-	found, err := c.client.Call(ctx, request)
+func borrow(ctx context.Context, hub supervisor.Client, request supervisor.Request) (proxy.Machine, error) {
+	found, err := hub.Call(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	return borrowed{newMachine(c.client, found.Machine)}, nil
+	return borrowed{newMachine(hub, found.Machine)}, nil
 }
 
 func (c *cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, error) {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
+	"github.com/aftermath-e2e/aftermath/internal/machine/unixrpc"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
@@ -57,6 +59,11 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 	var kubeadm supervisor.Software
 	if slices.Contains(needs, proxy.Kubeadm) {
 		if kubeadm, err = scratchSoftware(ctx, p.options.Programs, true); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(needs, trialcluster.Capability) && checkTrialClusters() == nil {
+		if _, err := trialSettings(ctx, p.options.Programs); err != nil {
 			return nil, err
 		}
 	}
@@ -119,7 +126,7 @@ func (p *provider) Stop(ctx context.Context) error {
 	if healthy {
 		failures = append(failures, p.open(handle{Dir: p.client.Dir}).StopClusterAPI(ctx))
 	}
-	failures = append(failures, p.saveLogs(ctx))
+	failures = append(failures, saveLogs(ctx, p.options, p.client, p.ownLog, "embedded"))
 	switch {
 	case p.temporary:
 		failures = append(failures, p.client.Dir.Stop(ctx))
@@ -143,24 +150,24 @@ func (p *provider) forget() {
 	p.client, p.temporary, p.presence, p.ownLog, p.stopWatching = supervisor.Client{}, false, nil, nil, nil
 }
 
-func (p *provider) saveLogs(ctx context.Context) error {
-	if p.options.Artifacts == "" {
+// saveLogs writes the logs of a hub's components, and its own if that is open, into a folder.
+func saveLogs(ctx context.Context, options provision.Options, hub supervisor.Client, ownLog *os.File, folder string) error {
+	if options.Artifacts == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	var logs []supervisor.Log
 	var failures []error
-	if p.client.Dir.Live() {
-		fetched, err := p.client.Call(ctx, supervisor.Request{Verb: supervisor.Logs})
+	if fetched, err := hub.Call(ctx, supervisor.Request{Verb: supervisor.Logs}); !errors.Is(err, unixrpc.ErrUnreachable) {
 		logs, failures = fetched.Logs, append(failures, err)
 	}
-	if p.ownLog != nil {
-		content, err := io.ReadAll(io.NewSectionReader(p.ownLog, 0, 1<<20))
+	if ownLog != nil {
+		content, err := io.ReadAll(io.NewSectionReader(ownLog, 0, 1<<20))
 		logs, failures = append(logs, supervisor.Log{Name: "supervisor.log", Content: content}), append(failures, err)
 	}
 	for _, log := range logs {
-		failures = append(failures, p.options.SaveLog(filepath.Join("embedded", log.Name), log.Content))
+		failures = append(failures, options.SaveLog(filepath.Join(folder, log.Name), log.Content))
 	}
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("saving the cluster's logs: %w", err)

@@ -20,6 +20,7 @@ var (
 	controlPlanePrograms = []programs.Program{programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager, programs.KubeScheduler}
 	runtimePrograms      = []programs.Program{programs.Containerd, programs.ContainerdShim, programs.Ctr, programs.Runc}
 	pluginPrograms       = []programs.Program{programs.CNIBridge, programs.CNIHostLocal, programs.CNILoopback}
+	trialPluginPrograms  = []programs.Program{programs.CNIPtp, programs.CNIHostLocal, programs.CNILoopback}
 	nodePrograms         = slices.Concat(runtimePrograms, []programs.Program{programs.Kubelet})
 	scratchPrograms      = slices.Concat(runtimePrograms, []programs.Program{programs.Etcd, programs.KubeAPIServer})
 	kubeadmPrograms      = slices.Concat(scratchPrograms, []programs.Program{programs.Kubelet, programs.Kubeadm, programs.Kubectl})
@@ -71,6 +72,24 @@ func scratchSoftware(ctx context.Context, store *programs.Store, kubeadm bool) (
 	return result, err
 }
 
+func controlPlaneSettings(built map[programs.Program]programs.Built) supervisor.Settings {
+	return supervisor.Settings{
+		Etcd: built[programs.Etcd].Path, APIServer: built[programs.KubeAPIServer].Path,
+		ControllerManager: built[programs.KubeControllerManager].Path, Scheduler: built[programs.KubeScheduler].Path,
+	}
+}
+
+func trialSettings(ctx context.Context, store *programs.Store) (supervisor.Settings, error) {
+	built, err := store.GetAll(ctx, programs.Linux(), append(slices.Clone(controlPlanePrograms), programs.CoreDNS)...)
+	if err != nil {
+		return supervisor.Settings{}, err
+	}
+	settings := controlPlaneSettings(built)
+	settings.CoreDNS, settings.ApproveCertificates, settings.Workers = built[programs.CoreDNS].Path, true, 1
+	settings.Worker, err = software(ctx, store, append(slices.Clone(nodePrograms), programs.KubeProxy), trialPluginPrograms)
+	return settings, err
+}
+
 // design obtains the cluster's programs. Two clusters with the same fingerprint
 // can stand in for each other.
 func (p *provider) design(ctx context.Context) (settings supervisor.Settings, fingerprint string, err error) {
@@ -80,11 +99,8 @@ func (p *provider) design(ctx context.Context) (settings supervisor.Settings, fi
 	if err != nil {
 		return settings, "", err
 	}
-	settings = supervisor.Settings{
-		Etcd: built[programs.Etcd].Path, APIServer: built[programs.KubeAPIServer].Path,
-		ControllerManager: built[programs.KubeControllerManager].Path, Scheduler: built[programs.KubeScheduler].Path,
-		ApproveCertificates: !p.options.OwnApprover(), Workers: p.workers,
-	}
+	settings = controlPlaneSettings(built)
+	settings.ApproveCertificates, settings.Workers = !p.options.OwnApprover(), p.workers
 	settings.Worker, err = nodeSoftware(ctx, store)
 
 	identity := fmt.Appendln(nil, supervisor.Protocol, settings.Workers, settings.ApproveCertificates)

@@ -30,7 +30,7 @@ func (s *Store) build(ctx context.Context, program Program, r recipe, platform P
 	edits := slices.Concat(r.omits.edits, s.options.Edits[program])
 	built := Built{Name: program, Version: r.describedVersion(), Origin: "built from " + r.mainPackage()}
 	key := []string{r.mainPackage(), r.version, r.linkFlags(), platform.String(), fmt.Sprintf("%#v", edits)}
-	if r.module == ownModule {
+	if r.module == ownModule || r.ownMain {
 		key = append(key, tree.digest())
 	}
 	if r.omits.feature != "" {
@@ -82,7 +82,11 @@ func (s *Store) compile(ctx context.Context, r recipe, tree sourceTree, edits []
 		}
 	}
 
-	command := goCommand(ctx, mainModule, "build", "-mod=readonly", "-buildvcs=false", "-ldflags", r.linkFlags(), "-o", output, r.mainPackage())
+	target := r.mainPackage()
+	if r.ownMain {
+		target = "."
+	}
+	command := goCommand(ctx, mainModule, "build", "-mod=readonly", "-buildvcs=false", "-ldflags", r.linkFlags(), "-o", output, target)
 	command.Env = append(command.Env, "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Arch, "GOTMPDIR="+work)
 	_, err := run(command)
 	return err

@@ -15,6 +15,7 @@ const (
 	Kubeadm               Program = "kubeadm"
 	Kubectl               Program = "kubectl"
 	KubeProxy             Program = "kube-proxy"
+	CoreDNS               Program = "coredns"
 
 	Containerd     Program = "containerd"
 	ContainerdShim Program = "containerd-shim-runc-v2"
@@ -50,5 +51,6 @@ const (
 	ClusterAPIVersion        = "v1.14.2"
 	ControllerRuntimeVersion = "v0.24.1"
 	ContainerdVersion        = "v2.3.7"
+	CoreDNSVersion           = "v1.14.6"
 	CNIVersion               = "v1.9.1"
 )

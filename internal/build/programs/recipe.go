@@ -17,8 +17,11 @@ type recipe struct {
 	dir string
 	// pins names the files in pins/ that fix its dependencies. Empty means the
 	// suite's own go.mod, which lets it share compiled packages with the suite.
-	pins   string
-	stamps []string
+	pins string
+	// ownMain takes the main package from the file PINS.main, for a program that is
+	// put together from plugins.
+	ownMain bool
+	stamps  []string
 	// omits is a feature that is cut from the build.
 	omits omission
 
@@ -38,6 +41,7 @@ var recipes = map[Program]recipe{
 	KubeProxy:             kubernetes(KubeProxy, "--version"),
 	Kubeadm:               kubernetes(Kubeadm, "version", "--output=short"),
 	Kubectl:               kubernetes(Kubectl, "version", "--client"),
+	CoreDNS:               {module: "github.com/coredns/coredns", version: CoreDNSVersion, pins: "coredns", ownMain: true},
 
 	Containerd:     containerd(Containerd, "--version"),
 	Ctr:            containerd(Ctr, "--version"),

@@ -31,12 +31,16 @@ func sourceFor(r recipe) (sourceTree, error) {
 		pins = "internal/build/programs/pins/" + r.pins
 	}
 	tree := sourceTree{}
-	for _, extension := range []string{".mod", ".sum"} {
+	files := map[string]string{".mod": "go.mod", ".sum": "go.sum"}
+	if r.ownMain {
+		files[".main"] = "main.go"
+	}
+	for extension, name := range files {
 		content, err := fs.ReadFile(aftermath.Source(), pins+extension)
 		if err != nil {
 			return nil, err
 		}
-		tree["go"+extension] = &fstest.MapFile{Data: content}
+		tree[name] = &fstest.MapFile{Data: content}
 	}
 	if r.module != ownModule {
 		return tree, nil

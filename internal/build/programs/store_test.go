@@ -114,3 +114,26 @@ func TestAFolderWithNoKubeletSaysThatThePinnedOneIsUsed(t *testing.T) {
 	g.Expect(tempStore(t, Options{Binaries: folder, Progress: &said}).CheckBinaries(t.Context())).To(Succeed())
 	g.Expect(said.String()).To(And(ContainSubstring(folder+": etcd v3.7.0\n"), MatchRegexp(`pinned .*kubelet`)))
 }
+
+// One module at another version would compile client-go a second time, for minutes.
+func TestCoreDNSIsBuiltFromTheSuitesOwnDependencies(t *testing.T) {
+	g := NewWithT(t)
+	versions := func(program Program) map[string]string {
+		tree, err := sourceFor(recipes[program])
+		g.Expect(err).NotTo(HaveOccurred())
+		file, err := modfile.Parse("go.mod", tree["go.mod"].Data, nil)
+		g.Expect(err).NotTo(HaveOccurred())
+		byModule := map[string]string{}
+		for _, required := range file.Require {
+			byModule[required.Mod.Path] = required.Mod.Version
+		}
+		return byModule
+	}
+	suite, newer := versions(Kubelet), []string{}
+	for module, version := range versions(CoreDNS) {
+		if suite[module] != "" && suite[module] != version {
+			newer = append(newer, module)
+		}
+	}
+	g.Expect(newer).To(ConsistOf("github.com/coredns/caddy", "github.com/prometheus/common"), "copy go.mod's versions to pins/coredns.mod")
+}

@@ -75,3 +75,19 @@ func TestForgetNodeLeavesOtherNodesRequests(t *testing.T) {
 		t.Fatalf("want %v, got %v, %v", want, *deleted, err)
 	}
 }
+
+func TestDiscoveryGrowsOnlyByAResourceThatWasNotThere(t *testing.T) {
+	objects := map[string]string{}
+	api, _ := madeUpServer(t, objects)
+	discovery := Discovery{API: api}
+	const one, two = `{"resource": "ones"}`, `{"resource": "twos"}`
+	for i, look := range []struct {
+		resources string
+		want      bool
+	}{{one, true}, {one, false}, {one + "," + two, true}, {one, false}, {two, true}} {
+		objects["/apis"] = `{"items": [{"metadata": {"name": "example.com"}, "versions": [{"resources": [` + look.resources + `]}]}]}`
+		if grew, err := discovery.Grew(t.Context()); grew != look.want || err != nil {
+			t.Errorf("look %d: got %t, %v", i, grew, err)
+		}
+	}
+}

@@ -12,6 +12,8 @@ import (
 var (
 	// Address is the control plane's, on the network that it shares with the nodes.
 	Address = netip.MustParsePrefix("10.213.0.1/24")
+	// Services holds the addresses of all Services.
+	Services = netip.MustParsePrefix("10.96.0.0/16")
 	// ServiceAddress is that of the Service "kubernetes".
 	ServiceAddress = netip.MustParseAddrPort("10.96.0.1:443")
 )
@@ -37,6 +39,8 @@ type Plane struct {
 	Authority *Authority
 	API       *API
 	dir       string
+	// trialArgs are further arguments for the API server.
+	trialArgs []string
 }
 
 // Prepare writes the keys and kubeconfigs into a new folder.
@@ -47,7 +51,7 @@ func Prepare(dir string) (*Plane, error) {
 	}
 	plane := &Plane{Authority: authority, dir: dir}
 	serving, servingErr := authority.Server("kube-apiserver", "localhost", "127.0.0.1", Address.Addr().String(),
-		ServiceAddress.Addr().String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc")
+		ServiceAddress.Addr().String(), "kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
 	admin, adminErr := authority.Client("aftermath-supervisor", AdminGroup)
 	accounts, accountsErr := NewAuthority("service-accounts")
 	manager, managerErr := authority.Kubeconfig(LocalURL, "system:kube-controller-manager", AdminGroup)
@@ -55,21 +59,26 @@ func Prepare(dir string) (*Plane, error) {
 	if err := errors.Join(servingErr, adminErr, accountsErr, managerErr, schedulerErr, os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	for name, content := range map[string][]byte{
+	if err := plane.write(map[string][]byte{
 		"ca.crt": authority.Certificate, "ca.key": authority.Key,
 		"serving.crt": serving.Certificate, "serving.key": serving.Key,
 		"admin.crt": admin.Certificate, "admin.key": admin.Key,
 		"accounts.key": accounts.Key, "manager.conf": manager, "scheduler.conf": scheduler,
-	} {
-		if err := os.WriteFile(plane.file(name), content, 0o600); err != nil {
-			return nil, err
-		}
+	}); err != nil {
+		return nil, err
 	}
 	plane.API, err = NewAPI(LocalURL, authority, admin)
 	return plane, err
 }
 
 func (p *Plane) file(name string) string { return filepath.Join(p.dir, name) }
+
+func (p *Plane) write(files map[string][]byte) (err error) {
+	for name, content := range files {
+		err = errors.Join(err, os.WriteFile(p.file(name), content, 0o600))
+	}
+	return err
+}
 
 // EtcdArgs are etcd's arguments.
 func (p *Plane) EtcdArgs() []string {
@@ -88,10 +97,10 @@ func (p *Plane) EtcdArgs() []string {
 
 // APIServerArgs are kube-apiserver's arguments.
 func (p *Plane) APIServerArgs() []string {
-	return []string{
+	return append([]string{
 		"--etcd-servers=" + etcdURL,
 		"--advertise-address=" + Address.Addr().String(),
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=" + Services.String(),
 		"--tls-cert-file=" + p.file("serving.crt"),
 		"--tls-private-key-file=" + p.file("serving.key"),
 		"--client-ca-file=" + p.file("ca.crt"),
@@ -107,7 +116,7 @@ func (p *Plane) APIServerArgs() []string {
 		"--allow-privileged",
 		"--enable-priority-and-fairness=false",
 		"--profiling=false",
-	}
+	}, p.trialArgs...)
 }
 
 // ControllerManagerArgs are kube-controller-manager's arguments.

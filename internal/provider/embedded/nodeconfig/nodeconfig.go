@@ -30,6 +30,9 @@ type Machine struct {
 	SandboxImage string
 	Address      netip.Addr
 	Pods         netip.Prefix
+	// DNS is set in a cluster with Services. Its pods are then routed and not bridged,
+	// so that kube-proxy sees their traffic without the br_netfilter module.
+	DNS netip.Addr
 
 	// ProviderID and Taint are for a cluster's node. Taint is a key, or empty.
 	ProviderID, Taint string

@@ -32,8 +32,10 @@ func TestOnlyANodeWithATaintRegistersOne(t *testing.T) {
 }
 
 func TestTheNetworkIsJSONWithThePodsSubnet(t *testing.T) {
-	content := render(t, Machine{Pods: netip.MustParsePrefix("10.214.7.0/24")}, CNIPath)
-	if !json.Valid([]byte(content)) || !strings.Contains(content, `"subnet": "10.214.7.0/24"`) {
-		t.Error(content)
+	for _, dns := range []netip.Addr{{}, netip.MustParseAddr("10.96.0.10")} {
+		content := render(t, Machine{Pods: netip.MustParsePrefix("10.214.7.0/24"), DNS: dns}, CNIPath)
+		if !json.Valid([]byte(content)) || !strings.Contains(content, `"subnet": "10.214.7.0/24"`) {
+			t.Error(content)
+		}
 	}
 }

@@ -76,7 +76,7 @@ func (h *hub) addContainerd(m *machine, settings nodeconfig.Machine, further ...
 	if len(m.software.Archives) == 0 {
 		return nil
 	}
-	store, err := h.imageStore(m.software)
+	store, err := h.imageStore("", m.software)
 	if err != nil {
 		return err
 	}

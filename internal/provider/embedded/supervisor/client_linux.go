@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/unixrpc"
 )
@@ -16,9 +17,9 @@ type Client struct {
 }
 
 // Call sends a request in the run's name.
-func (c Client) Call(ctx context.Context, r Request) (Response, error) {
+func (c Client) Call(ctx context.Context, r Request, files ...*os.File) (Response, error) {
 	r.Run = c.Run
-	answer, err := unixrpc.Call[Response](ctx, c.Dir.socket(), r)
+	answer, err := unixrpc.Call[Response](ctx, c.Dir.socket(), r, files...)
 	if errors.Is(err, unixrpc.ErrUnreachable) {
 		err = fmt.Errorf("the embedded cluster is gone: %w", err)
 	}
@@ -29,6 +30,25 @@ func (c Client) Call(ctx context.Context, r Request) (Response, error) {
 func (c Client) Do(ctx context.Context, r Request) error {
 	_, err := c.Call(ctx, r)
 	return err
+}
+
+// Fetch is Call for a verb that delivers a file.
+func (c Client) Fetch(ctx context.Context, verb Verb) (*os.File, error) {
+	return unixrpc.Fetch(func(mailbox *os.File) error {
+		_, err := c.Call(ctx, Request{Verb: verb}, mailbox)
+		return err
+	})
+}
+
+// StartTrial starts a trial's cluster, whose API server gets a port on the caller's loopback.
+func (c Client) StartTrial(ctx context.Context, settings Settings, archives []string) (Machine, error) {
+	port, err := listenOnLoopback()
+	if err != nil {
+		return Machine{}, err
+	}
+	defer func() { _ = port.Close() }()
+	answer, err := c.Call(ctx, Request{Verb: Trial, Cluster: settings, Archives: archives}, port)
+	return answer.Machine, err
 }
 
 // Join waits until the cluster is ready, and begins the run. The run ends with

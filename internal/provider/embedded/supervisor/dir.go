@@ -3,6 +3,7 @@ package supervisor
 import (
 	"crypto/rand"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -32,6 +33,9 @@ func Dirs() []Dir {
 
 // Kubeconfig is the path of the administrator's kubeconfig.
 func (d Dir) Kubeconfig() string { return d.file("kubeconfig") }
+
+// Trial is the folder of the trial's cluster that was answered with a Machine's ID.
+func (d Dir) Trial(id int) Dir { return Dir(d.file("trial-" + strconv.Itoa(id))) }
 
 // Log is the path of what the supervisor itself has printed.
 func (d Dir) Log() string { return d.file("supervisor.log") }

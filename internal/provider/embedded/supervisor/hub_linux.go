@@ -29,14 +29,14 @@ type hub struct {
 	mutex       sync.Mutex
 	runs        map[string]*run
 	machines    map[int]*machine
-	imageStores map[string]func() (string, error)
+	imageStores map[imageStoreKey]func() (string, error)
 	lastID      int
 	lastSlot    int
 }
 
 // Hub is the first process of a cluster's namespaces. It returns only on failure.
 func Hub(input io.Reader) error {
-	h := &hub{ready: make(chan struct{}), runs: map[string]*run{}, machines: map[int]*machine{}, imageStores: map[string]func() (string, error){}}
+	h := &hub{ready: make(chan struct{}), runs: map[string]*run{}, machines: map[int]*machine{}, imageStores: map[imageStoreKey]func() (string, error){}}
 	if err := json.NewDecoder(input).Decode(&h.hubOrders); err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func Hub(input io.Reader) error {
 	return net.ErrClosed
 }
 
-func (h *hub) handle(ctx context.Context, r Request, _ []*os.File) (answer Response, err error) {
+func (h *hub) handle(ctx context.Context, r Request, files []*os.File) (answer Response, err error) {
 	switch r.Verb {
 	case verbJoin:
 		return answer, h.join(ctx, r.Run, r.Join)
@@ -82,20 +82,20 @@ func (h *hub) handle(ctx context.Context, r Request, _ []*os.File) (answer Respo
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.health, cancel)()
-	if answer, err = h.serve(ctx, r); err != nil && h.health.Err() != nil {
+	if answer, err = h.serve(ctx, r, files); err != nil && h.health.Err() != nil {
 		err = context.Cause(h.health)
 	}
 	return answer, err
 }
 
-func (h *hub) serve(ctx context.Context, r Request) (answer Response, err error) {
+func (h *hub) serve(ctx context.Context, r Request, files []*os.File) (answer Response, err error) {
 	var m *machine
 	switch r.Verb {
 	case Watch:
 	case Keep:
 		err = os.WriteFile(h.Dir.keptMarker(), []byte(r.Fingerprint), 0o644)
 	case Preload:
-		_, err = h.imageStore(r.Software)
+		_, err = h.imageStore("", r.Software)
 	case InstanceID:
 		if found := h.findLive(r.Name); found != nil && found.node != nil {
 			answer.InstanceID = found.current().instanceID
@@ -116,6 +116,8 @@ func (h *hub) serve(ctx context.Context, r Request) (answer Response, err error)
 		m, err = h.claim(ctx, r.Run, r.Node)
 	case Sync, CutPower:
 		err = h.power(ctx, r)
+	case Trial, Listen, AuditLog:
+		m, err = h.serveTrials(ctx, r, files)
 	case Release:
 		err = h.release(r.ID)
 	case Reboot, Destroy, Recreate:
@@ -141,6 +143,9 @@ func (h *hub) prepare(hostPort net.Listener) (err error) {
 		return err
 	}
 	if h.plane, err = controlplane.Prepare(h.Dir.state("control-plane")); err != nil {
+		return err
+	}
+	if err := h.prepareTrial(); err != nil {
 		return err
 	}
 	// With no kube-proxy, this is the one Service that pods can reach.

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 
+	"github.com/aftermath-e2e/aftermath/internal/build/imagearchive"
 	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
 )
 
@@ -20,21 +20,34 @@ const (
 	imageMount = toolDir + "/images"
 )
 
+type imageStoreKey struct{ run, content string }
+
 // imageStore returns the folder of a containerd that has imported and unpacked the
 // software's images. That is done once for all the machines that share them.
-func (h *hub) imageStore(software Software) (string, error) {
-	key := strings.Join(append([]string{software.Programs["containerd"]}, software.Archives...), "\x00")
+// The store goes with the run, if one is named.
+func (h *hub) imageStore(run string, software Software) (string, error) {
+	if h.isTrial() {
+		return h.ImageStore, nil
+	}
+	key := imageStoreKey{run, software.Programs["containerd"]}
+	for _, archive := range software.Archives {
+		key.content += "\x00" + archive
+		// A user's archive may be written again. One that is missing fails its import.
+		if info, err := os.Stat(archive); err == nil && run != "" {
+			key.content += fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+		}
+	}
 	h.mutex.Lock()
 	if h.imageStores[key] == nil {
-		h.imageStores[key] = sync.OnceValues(func() (string, error) { return h.makeImageStore(software) })
+		h.imageStores[key] = sync.OnceValues(func() (string, error) { return h.makeImageStore(run, software) })
 	}
 	made := h.imageStores[key]
 	h.mutex.Unlock()
 	return made()
 }
 
-func (h *hub) makeImageStore(software Software) (string, error) {
-	m := &machine{software: Software{Programs: software.Programs, SandboxImage: software.SandboxImage}}
+func (h *hub) makeImageStore(run string, software Software) (string, error) {
+	m := &machine{run: run, software: Software{Programs: software.Programs, SandboxImage: software.SandboxImage}}
 	_, err := h.create(m, func() error {
 		if err := h.buildScratch(h.health, m, "images"); err != nil {
 			return err
@@ -55,7 +68,7 @@ func (h *hub) makeImageStore(software Software) (string, error) {
 }
 
 func (h *hub) importImages(m *machine, archive string) error {
-	file, err := os.Open(archive)
+	file, err := imagearchive.Open(archive)
 	if err != nil {
 		return err
 	}

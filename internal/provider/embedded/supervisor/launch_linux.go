@@ -58,22 +58,21 @@ const (
 	hostPortFD
 )
 
-func startHub(orders hubOrders, log *os.File) (*os.Process, <-chan struct{}, error) {
+func listenOnLoopback() (*os.File, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = listener.Close() }()
+	return listener.File()
+}
+
+func startHub(orders hubOrders, port, log *os.File) (*os.Process, <-chan struct{}, error) {
 	socket, err := unixrpc.Listen(orders.Dir.socket(), orders.OwnerUID)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer func() { _ = socket.Close() }()
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = listener.Close() }()
-	port, err := listener.File()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = port.Close() }()
 
 	hub := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{os.Args[0], HubArgument}, Env: []string{},

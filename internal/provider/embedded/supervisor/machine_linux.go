@@ -32,7 +32,9 @@ type machine struct {
 	disk     *sandbox.Disk
 	booted   *sandbox.Sandbox
 	services []sandbox.Service
-	released bool
+	// stopTrial is set if it is a trial's whole cluster.
+	stopTrial func() error
+	released  bool
 }
 
 // instance is what a replacement changes and a reboot keeps.
@@ -93,6 +95,9 @@ func (m *machine) powerOff() error {
 
 // destroy ends the instance. It counts as gone only once its processes are.
 func (m *machine) destroy() error {
+	if m.stopTrial != nil {
+		return m.stopTrial()
+	}
 	err := m.powerOff()
 	m.instance.Store(nil)
 	if m.disk != nil {

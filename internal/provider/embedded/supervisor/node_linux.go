@@ -72,6 +72,12 @@ func (h *hub) buildNode(ctx context.Context, m *machine, name string) error {
 		return err
 	}
 	settings := nodeconfig.Machine{Pods: link.Behind, Taint: m.node.Taint, ProviderID: "aftermath:///" + m.current().instanceID}
+	if h.isTrial() {
+		settings.DNS = controlplane.DNSAddress
+		if err := h.addKubeProxy(m); err != nil {
+			return err
+		}
+	}
 	if err := errors.Join(h.addContainerd(m, settings, nodeconfig.CNIPath, nodeconfig.KubeletPath), h.addCredentials(m)); err != nil {
 		return err
 	}

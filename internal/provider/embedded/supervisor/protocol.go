@@ -10,7 +10,7 @@ import "net/netip"
 
 // Protocol is raised whenever a run could not use a cluster that an earlier
 // release has kept.
-const Protocol = 1
+const Protocol = 2
 
 // Settings describes a cluster.
 type Settings struct {
@@ -21,6 +21,8 @@ type Settings struct {
 	Etcd, APIServer, ControllerManager, Scheduler string
 	// ApproveCertificates leaves Kubernetes' own approver on.
 	ApproveCertificates bool
+	// CoreDNS is set for a trial's cluster, which has Services, DNS and an audit log.
+	CoreDNS string `json:",omitempty"`
 
 	Workers int
 	Worker  Software
@@ -90,6 +92,13 @@ const (
 	Release    Verb = "release"     // removes machine ID, with the Nodes, pods and certificate requests of all its names
 )
 
+// The verbs for trials' clusters. Each call comes with one file.
+const (
+	Trial    Verb = "trial"     // starts Cluster, with Archives too, behind a listening socket; answers a Machine for Dir.Trial and Release
+	Listen   Verb = "listen"    // delivers a listening socket on the API server's loopback
+	AuditLog Verb = "audit-log" // delivers the API server's audit log
+)
+
 // Request is a call to the hub.
 type Request struct {
 	Verb Verb
@@ -103,6 +112,9 @@ type Request struct {
 	Name           string      `json:",omitempty"`
 	KeepNames      bool        `json:",omitempty"`
 	NewCertificate bool        `json:",omitempty"`
+
+	Cluster  Settings `json:",omitzero"`
+	Archives []string `json:",omitempty"`
 }
 
 // JoinOptions says what becomes of a run's things when it ends.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -70,6 +71,7 @@ func (h *hub) clearUp(id string, options JoinOptions) error {
 	var releases errgroup.Group
 	h.mutex.Lock()
 	delete(h.runs, id)
+	maps.DeleteFunc(h.imageStores, func(key imageStoreKey, _ func() (string, error)) bool { return key.run == id })
 	for _, m := range h.machines {
 		if m.run == id && !options.SkipCleanup {
 			releases.Go(func() error { return h.release(m.id) })

@@ -57,6 +57,12 @@ func (h *hub) start(ctx context.Context, hostPort net.Listener) error {
 		}
 		reached("kube-apiserver was ready")
 		close(serving)
+		if h.isTrial() {
+			group.Go(func() error {
+				defer reached("Services and DNS worked")
+				return h.startServices(ctx)
+			})
+		}
 		err := errors.Join(
 			h.runComponent("kube-controller-manager", h.ControllerManager, h.plane.ControllerManagerArgs(h.ApproveCertificates)),
 			h.runComponent("kube-scheduler", h.Scheduler, h.plane.SchedulerArgs()),
@@ -72,18 +78,24 @@ func (h *hub) start(ctx context.Context, hostPort net.Listener) error {
 
 // runComponent starts a part of the control plane, whose death fails the cluster.
 func (h *hub) runComponent(name, program string, args []string) error {
+	return h.runComponentUntil(context.Background(), name, program, args)
+}
+
+func (h *hub) runComponentUntil(ctx context.Context, name, program string, args []string) error {
 	output, err := openLog(h.Dir.state("logs", clusterLogs, "control-plane", name+".log"))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = output.Close() }()
-	command := exec.Command(program, args...)
+	command := exec.CommandContext(ctx, program, args...)
 	command.Stdout, command.Stderr, command.Dir = output, output, h.Dir.state()
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("starting %s: %w", name, err)
 	}
 	go func() {
-		_ = command.Wait()
+		if _ = command.Wait(); ctx.Err() != nil {
+			return
+		}
 		h.fail(fmt.Errorf("the embedded cluster's %s died (%s). Its log ends:\n%s", name, command.ProcessState, tail(output.Name())))
 	}()
 	return nil

@@ -33,6 +33,9 @@ const clusterWeight = 8
 type hubOrders struct {
 	Settings
 	Cgroup cgrouptree.Group
+	// Parent is set for a trial's hub, and ImageStore is then a folder of that hub's state.
+	Parent     Dir
+	ImageStore string
 }
 
 // Warden reads Settings, runs the hub, and removes the cluster when it is told
@@ -82,7 +85,12 @@ func Warden(input io.Reader) (err error) {
 	if err != nil {
 		return err
 	}
-	hub, exited, err := startHub(hubOrders{settings, group}, log)
+	port, err := listenOnLoopback()
+	if err != nil {
+		return err
+	}
+	hub, exited, err := startHub(hubOrders{Settings: settings, Cgroup: group}, port, log)
+	_ = port.Close()
 	if hub != nil {
 		defer func() { err = errors.Join(err, sandbox.KillNamespace(hub, exited, group)) }()
 	}

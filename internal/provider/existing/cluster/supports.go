@@ -10,6 +10,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/pods"
 	"github.com/aftermath-e2e/aftermath/internal/provider/existing/runs"
 )
@@ -41,6 +42,8 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 		return err
 	case proxy.PowerCut:
 		return unavailable("its scratch machines are pods, with no disks of their own; use the embedded provider")
+	case trialcluster.Capability:
+		return unavailable("each trial needs a cluster to throw away, and the suite makes none beside yours; use the embedded provider")
 	case proxy.OwnNode:
 		_, err := c.someDisposableNodes(ctx)
 		return err
