@@ -20,6 +20,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -102,6 +103,14 @@ func Standalone(cfg *config.Config, cluster func() proxy.Cluster, artifacts stri
 
 // Title is the start of the spec's name.
 func (c Case) Title() string { return report.Title(c.ID, c.Subject, c.Name) }
+
+// NeedsCluster reports whether the case uses the run's own cluster, and not only
+// machines or clusters that are made for it.
+func (c Case) NeedsCluster() bool {
+	madeForIt := []proxy.Capability{proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, trialcluster.Capability}
+	return c.Namespace || len(c.Needs) == 0 ||
+		slices.ContainsFunc(c.Needs, func(need proxy.Capability) bool { return !slices.Contains(madeForIt, need) })
+}
 
 // Cases lists what has been declared.
 func (s *Suite) Cases() []Case { return s.cases }

@@ -77,3 +77,27 @@ func TestDownRemovesWhatAKilledSupervisorLeft(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred(), "%s", output)
 	h.expectClean(t, time.Now())
 }
+
+func TestTwoRunsOfABootstrapStartNoClusterAndCallNoAmbientOne(t *testing.T) {
+	h, g := watchHost(t), NewWithT(t)
+	variables := append(ambientCluster(t), "E2E_CONF_FILE=examples/bootstrap/aftermath.yaml", "GINKGO_FOCUS=bootstrap.rerun-is-harmless")
+	runs := []*run{h.start(t, variables...), h.start(t, variables...)}
+	seen := map[string]bool{}
+	g.Eventually(func() bool {
+		for _, process := range descendants(t) {
+			if len(process.Args) > 0 {
+				seen[filepath.Base(process.Args[0])] = true
+			}
+		}
+		return runs[0].over() && runs[1].over()
+	}, patience, poll).Should(BeTrue())
+	g.Expect(seen).To(HaveKey("containerd"), "the look must reach into the machines")
+	g.Expect(seen).NotTo(HaveKey(BeElementOf("etcd", "kube-apiserver", "kubelet")))
+	for _, r := range runs {
+		r.expectPassed(t)
+		outcome := r.expectReports(t)
+		g.Expect(outcome.Cluster.Version).To(HavePrefix("v1."))
+		g.Expect(outcome.Programs).NotTo(ContainElement(HaveField("Name", BeElementOf("kubelet", "kube-scheduler"))))
+	}
+	h.expectClean(t, time.Now())
+}

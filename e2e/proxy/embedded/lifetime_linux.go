@@ -35,16 +35,26 @@ func (p *provider) startCluster(ctx context.Context, settings supervisor.Setting
 	if err != nil {
 		return err
 	}
-	p.options.Say("Starting a control plane and %d nodes", settings.Workers)
+	if p.machinesOnly = settings.MachinesOnly; !p.machinesOnly {
+		p.options.Say("Starting a control plane and %d nodes", settings.Workers)
+	}
 	p.client.Dir, p.temporary = settings.Dir, true
 	if err := p.asRoot(ctx, "start", bytes.NewReader(encoded)); err != nil {
 		return err
 	}
-	if err := p.join(ctx, settings.Dir); err != nil {
+	if err := p.join(ctx, settings.Dir); err != nil || p.machinesOnly {
 		return err
 	}
 	p.options.Say("The cluster is ready after %s", time.Since(began).Round(100*time.Millisecond))
 	return nil
+}
+
+// anyKept reports whether Up has made a cluster, which may have its images imported already.
+func anyKept() bool {
+	return slices.ContainsFunc(supervisor.Dirs(), func(dir supervisor.Dir) bool {
+		fingerprint, kept := dir.Kept()
+		return kept && fingerprint != ""
+	})
 }
 
 // joinKept joins a working cluster that Up made from the same programs, if there is one.

@@ -30,6 +30,8 @@ type provider struct {
 	client supervisor.Client
 	// temporary says that the cluster goes with this run.
 	temporary bool
+	// machinesOnly says that it has no control plane and no node.
+	machinesOnly bool
 	// presence is open for as long as the run uses the cluster.
 	presence io.Closer
 	// ownLog stays readable after a supervisor that died has removed its folder.
@@ -46,15 +48,33 @@ type handle struct {
 }
 
 func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte, error) {
+	return p.start(ctx, needs, false)
+}
+
+func (p *provider) StartMachines(ctx context.Context, needs []proxy.Capability) ([]byte, string, error) {
+	encoded, err := p.start(ctx, needs, true)
+	if err != nil {
+		return nil, "", err
+	}
+	apiServer, err := p.options.Programs.Get(ctx, programs.KubeAPIServer, programs.Linux())
+	return encoded, apiServer.Version, err
+}
+
+func (p *provider) start(ctx context.Context, needs []proxy.Capability, machinesOnly bool) ([]byte, error) {
 	var err error
 	if p.dismissGuard, err = guardFolder(p.options.RunDir); err != nil {
 		return nil, err
 	}
 	defer p.keepSudo(ctx)()
-	settings, fingerprint, err := p.design(ctx)
+	design := p.design
+	if machinesOnly && !anyKept() {
+		design = p.designScratch
+	}
+	settings, fingerprint, err := design(ctx)
 	if err != nil {
 		return nil, err
 	}
+	settings.MachinesOnly = machinesOnly
 	// Built first, so that no cluster idles through a cold build.
 	var kubeadm supervisor.Software
 	if slices.Contains(needs, proxy.Kubeadm) {
@@ -130,6 +150,8 @@ func (p *provider) Stop(ctx context.Context) error {
 	switch {
 	case p.temporary:
 		failures = append(failures, p.client.Dir.Stop(ctx))
+	case p.options.SkipCleanup && p.machinesOnly:
+		p.options.Say("The machines stay, with their sockets in %s. \"aftermath down\" removes them.", p.client.Dir)
 	case p.options.SkipCleanup:
 		p.options.Say("The cluster stays, with its kubeconfig at %s. \"aftermath down\" removes it.", p.client.Dir.Kubeconfig())
 	case healthy:

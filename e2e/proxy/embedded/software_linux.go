@@ -109,3 +109,9 @@ func (p *provider) design(ctx context.Context) (settings supervisor.Settings, fi
 	}
 	return settings, fmt.Sprintf("%x", sha256.Sum256(identity)), err
 }
+
+// designScratch is design for a run that needs no cluster. No other cluster can stand in for it.
+func (p *provider) designScratch(ctx context.Context) (settings supervisor.Settings, fingerprint string, err error) {
+	settings.Worker, err = scratchSoftware(ctx, p.options.Programs, false)
+	return settings, "", err
+}

@@ -48,6 +48,14 @@ type Provider interface {
 	Traits() Traits
 }
 
+// MachineStarter is a provider that can make scratch machines, and trials' own
+// clusters, without a cluster for the whole run.
+type MachineStarter interface {
+	// StartMachines stands in for Start. The Cluster that Connect then opens has a
+	// kubeconfig, but maybe no API server behind it and no node.
+	StartMachines(ctx context.Context, needs []proxy.Capability) (handle []byte, kubernetesVersion string, err error)
+}
+
 // Traits are how a provider differs, as far as the suite must know before there
 // is a cluster to ask.
 type Traits struct {

@@ -37,6 +37,8 @@ type run struct {
 	cluster proxy.Cluster
 
 	selected []harness.Case
+	// needsCluster says that a selected spec may call the run's API server.
+	needsCluster bool
 	// misspelt names the parts of the selection that match nothing.
 	misspelt  error
 	abandoned sync.Once

@@ -52,6 +52,13 @@ func (emptyCluster) Supports(_ context.Context, capability proxy.Capability) err
 	return &proxy.Unsupported{Capability: capability, Reason: "it is empty"}
 }
 
+// sparingCluster can do without a cluster.
+type sparingCluster struct{ emptyCluster }
+
+func (sparingCluster) StartMachines(context.Context, []proxy.Capability) ([]byte, string, error) {
+	return nil, "v1.2.3", nil
+}
+
 // TestMain plays an embedder's suite if asked to, since Ginkgo runs once in a process.
 func TestMain(m *testing.M) {
 	name, ok := os.LookupEnv(embedderVariable)
@@ -65,7 +72,10 @@ func TestMain(m *testing.M) {
 		}))
 		defer server.Close()
 		cfg := config.Default()
+		var provider proxy.Provider = emptyCluster{host: server.URL}
 		switch name {
+		case "sparing":
+			provider = sparingCluster{emptyCluster{host: server.URL}}
 		case "invalid":
 			cfg.Launchers = []config.Launcher{{Name: "mine"}}
 		case "doubtful":
@@ -73,7 +83,7 @@ func TestMain(m *testing.M) {
 		case "narrow":
 			cfg.Adoption.Replicas = []int{1}
 		}
-		Run(t, SettingsFromEnvironment(), Extensions{Config: cfg, Provider: emptyCluster{host: server.URL}, Specs: func(func() proxy.Cluster) {
+		Run(t, SettingsFromEnvironment(), Extensions{Config: cfg, Provider: provider, Specs: func(func() proxy.Cluster) {
 			ginkgo.It("mine passes", ginkgo.Label("own"), func() {})
 			ginkgo.It("mine skips", func() { ginkgo.Skip("not today") })
 		}})
@@ -212,4 +222,20 @@ func TestClaimingRemovesOnlyTheLogsThatARunSaved(t *testing.T) {
 	)).To(Succeed())
 	e.Expect(ClearArtifacts(e.artifacts)).To(Succeed())
 	e.Expect(filepath.Glob(e.path("cluster/*/*"))).To(ConsistOf(e.path("cluster/embedded/mine.log")))
+}
+
+func TestAClusterIsStartedOnlyForSpecsThatMayUseIt(t *testing.T) {
+	e := newEmbedder(t)
+	const machinesOnly = "-ginkgo.focus=leak.clean-stop|bootstrap.converges"
+	output, _ := e.run("sparing", machinesOnly)
+	e.Expect(output).NotTo(ContainSubstring(clusterStarted))
+	e.Expect(e.report().Cluster).To(Equal(report.Cluster{Version: "v1.2.3"}))
+	e.Expect(e.report().Problems).To(BeEmpty())
+
+	for _, also := range []string{"mine passes", "orphans.none"} {
+		output, _ = e.run("sparing", machinesOnly+"|"+also)
+		e.Expect(output).To(ContainSubstring(clusterStarted), also)
+	}
+	output, _ = e.run("", machinesOnly)
+	e.Expect(output).To(ContainSubstring(clusterStarted), "a provider that knows only Start")
 }

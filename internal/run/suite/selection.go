@@ -54,9 +54,11 @@ func (r *run) noteSelection(preview ginkgo.Report, asked types.SuiteConfig) erro
 		known, labels = append(known, name), append(labels, spec.Labels())
 		if spec.State == types.SpecStatePassed {
 			selected = append(selected, name)
-			if c, ours := r.caseOf(spec); ours {
+			c, ours := r.caseOf(spec)
+			if ours {
 				r.selected = append(r.selected, c)
 			}
+			r.needsCluster = r.needsCluster || !ours || c.NeedsCluster()
 		}
 	}
 	// One selection may serve several configs, so what the default one has is no misspelling.

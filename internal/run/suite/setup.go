@@ -13,6 +13,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
@@ -54,17 +55,8 @@ func (r *run) setUp(ctx context.Context) []byte {
 
 	r.provider = r.newProvider(name)
 	r.report.Provider = r.provider.Name()
-	var needs []proxy.Capability
-	for _, c := range r.selected {
-		needs = append(needs, c.Needs...)
-	}
-	slices.Sort(needs)
-	handle, err := r.provider.Start(ctx, slices.Compact(needs))
+	handle, err := r.startProvider(ctx)
 	must(err)
-
-	r.cluster, err = r.provider.Connect(ctx, handle)
-	must(err)
-	must(r.describeCluster(ctx))
 	must(r.buildSubjects(ctx))
 	r.options.Say("Running %d specs on %s, Kubernetes %s", len(r.selected), r.report.Provider, r.report.Cluster.Version)
 	go r.showSignsOfLife()
@@ -73,6 +65,30 @@ func (r *run) setUp(ctx context.Context) []byte {
 	must(err)
 	keepWatching()
 	return encoded
+}
+
+// startProvider starts no more than the selected specs need, and connects to it.
+func (r *run) startProvider(ctx context.Context) (handle []byte, err error) {
+	var needs []proxy.Capability
+	for _, c := range r.selected {
+		needs = append(needs, c.Needs...)
+	}
+	needs = slices.Compact(slices.Sorted(slices.Values(needs)))
+
+	starter, canDoWithout := r.provider.(provision.MachineStarter)
+	machinesOnly := canDoWithout && !r.needsCluster
+	if machinesOnly {
+		handle, r.report.Cluster.Version, err = starter.StartMachines(ctx, needs)
+	} else {
+		handle, err = r.provider.Start(ctx, needs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.cluster, err = r.provider.Connect(ctx, handle); err != nil || machinesOnly {
+		return handle, err
+	}
+	return handle, r.describeCluster(ctx)
 }
 
 func (r *run) checkProvider(ctx context.Context) (config.Provider, error) {

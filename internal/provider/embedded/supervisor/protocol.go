@@ -26,6 +26,10 @@ type Settings struct {
 
 	Workers int
 	Worker  Software
+
+	// MachinesOnly starts no control plane and no node. The kubeconfig then leads
+	// to a port of the hub's with nothing behind it, so that no client falls back to another.
+	MachinesOnly bool `json:",omitempty"`
 }
 
 // Software is what a machine has beyond the host's /usr. Paths are the host's.

@@ -81,9 +81,13 @@ func (h *hub) clearUp(id string, options JoinOptions) error {
 	if options.SkipCleanup {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(h.health, apiLimit)
-	defer cancel()
-	return errors.Join(h.plane.API.DeleteNamespaces(ctx, options.Label, id), releases.Wait(), os.RemoveAll(h.Dir.state("logs", id)))
+	var err error
+	if !h.MachinesOnly {
+		ctx, cancel := context.WithTimeout(h.health, apiLimit)
+		defer cancel()
+		err = h.plane.API.DeleteNamespaces(ctx, options.Label, id)
+	}
+	return errors.Join(err, releases.Wait(), os.RemoveAll(h.Dir.state("logs", id)))
 }
 
 func (h *hub) logs(id string) ([]Log, error) {

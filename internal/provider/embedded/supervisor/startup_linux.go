@@ -26,7 +26,7 @@ func (h *hub) start(ctx context.Context, hostPort net.Listener) error {
 	reached := func(what string) { log.Printf("%s after %s", what, time.Since(began).Round(time.Millisecond)) }
 	ctx, cancel := context.WithTimeout(ctx, starting.Timeout)
 	defer cancel()
-	if err := h.prepare(hostPort); err != nil {
+	if err := h.prepare(hostPort); err != nil || h.MachinesOnly {
 		return err
 	}
 	if err := errors.Join(h.runComponent("etcd", h.Etcd, h.plane.EtcdArgs()), h.runComponent("kube-apiserver", h.APIServer, h.plane.APIServerArgs())); err != nil {
