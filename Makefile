@@ -13,7 +13,7 @@ IMAGE_ARCH ?= $(shell go env GOARCH)
 NODE_ARCHS ?= amd64 arm64
 
 # These reach the recipes through the environment, so that neither make nor the shell reads them.
-TEXT_VARIABLES := E2E_CONF_FILE ARTIFACTS GINKGO_FOCUS GINKGO_SKIP GINKGO_LABEL_FILTER GINKGO_NODES GINKGO_TIMEOUT REQUIRE
+TEXT_VARIABLES := E2E_CONF_FILE ARTIFACTS GINKGO_FOCUS GINKGO_SKIP GINKGO_LABEL_FILTER GINKGO_NODES GINKGO_TIMEOUT REQUIRE BASELINE
 $(foreach name,$(TEXT_VARIABLES),$(eval override $(name) := $$(value $(name))))
 export $(TEXT_VARIABLES) SKIP_RESOURCE_CLEANUP USE_EXISTING_CLUSTER SUDO
 
@@ -52,11 +52,12 @@ image: ## Write the suite's container image to bin/image.tar (IMAGE, IMAGE_ARCH,
 
 # The build may fail or be interrupted. A run that is under way has no reports yet.
 forget-reports:
-	@rm -f -- "$${ARTIFACTS:-artifacts}"/report.json "$${ARTIFACTS:-artifacts}"/report.html "$${ARTIFACTS:-artifacts}"/junit_aftermath.xml
+	@for report in "$${ARTIFACTS:-artifacts}"/report.json "$${ARTIFACTS:-artifacts}"/report.html "$${ARTIFACTS:-artifacts}"/junit_aftermath.xml; do \
+		[ "$$report" -ef "$$BASELINE" ] || rm -f -- "$$report" || exit; done
 
 e2e: forget-reports build ## Set a cluster up and run every spec not labelled Slow
 	@$(RUN) bin/aftermath run --focus "$$GINKGO_FOCUS" --skip "$$GINKGO_SKIP" --label-filter "$$GINKGO_LABEL_FILTER" \
-		--procs "$$GINKGO_NODES" --timeout "$$GINKGO_TIMEOUT" -- $(GINKGO_ARGS)
+		--procs "$$GINKGO_NODES" --timeout "$$GINKGO_TIMEOUT" --baseline "$$BASELINE" -- $(GINKGO_ARGS)
 
 test: lint vet unit ## Lint, vet, and run the unit and integration tests
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/onsi/ginkgo/v2/reporters"
@@ -24,12 +25,25 @@ func Read(path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Parse(path, content)
+}
+
+// Parse is Read for a file's content.
+func Parse(path string, content []byte) (*Report, error) {
 	var r Report
 	if err := json.Unmarshal(content, &r); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s is no %s: %w", path, JSONFile, err)
+	}
+	if r.Results == nil && r.FormatVersion <= FormatVersion {
+		return nil, fmt.Errorf("%s is no %s: it has no results", path, JSONFile)
 	}
 	if r.FormatVersion != FormatVersion {
 		return nil, fmt.Errorf("%s has formatVersion %d, and this release reads %d", path, r.FormatVersion, FormatVersion)
+	}
+	for _, result := range r.Results {
+		if !result.judged() && !slices.Contains(unjudgedStatuses, result.Status) {
+			return nil, fmt.Errorf("%s gives %s the unknown status %q", path, result.Title(), result.Status)
+		}
 	}
 	return &r, nil
 }
@@ -74,6 +88,9 @@ func WriteJUnit(w io.Writer, r *Report) error {
 	}
 	for _, problem := range r.Problems {
 		add("the run itself", "suite", Error, 0, problem, problem)
+	}
+	if r.Baseline != nil && r.Baseline.Regressions() > 0 {
+		add("no worse than the baseline", "suite", Failed, 0, r.Baseline.Headline(), r.Baseline.Summary(r))
 	}
 	if r.ExitCode() != ExitPassed && suite.Failures+suite.Errors == 0 {
 		add("the run itself", "suite", Error, 0, "nothing was judged", "")

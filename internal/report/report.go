@@ -36,6 +36,8 @@ type Report struct {
 	StaleDeviations []Deviation `json:"staleDeviations,omitempty"`
 	Programs        []Program   `json:"programs"`
 	OtherSpecs      []OtherSpec `json:"otherSpecs,omitempty"`
+	// Baseline is set if the run was compared with an earlier one.
+	Baseline *Comparison `json:"baseline,omitempty"`
 }
 
 // OtherSpec is a spec of an embedding suite's own. It has no part in the verdict.

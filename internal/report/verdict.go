@@ -54,16 +54,21 @@ func (r *Report) Count(statuses ...Status) int {
 	return count
 }
 
-// ExitCode is how the run ends.
+// ExitCode is how the run ends. A baseline excuses the failures and errors that
+// it has too, but no fault of the run itself, and nothing that was required.
 func (r *Report) ExitCode() int {
+	failures, unjudged := r.Count(Failed), r.Count(Error)
+	if r.Baseline != nil {
+		failures, unjudged = r.Baseline.Regressions(), 0
+	}
 	switch {
-	case r.Count(Failed) > 0:
+	case failures > 0:
 		return ExitFailed
 	case r.NothingJudged():
 		return ExitNotJudged
 	case len(r.Unmet) > 0:
 		return ExitFailed
-	case r.Count(Error) > 0 || len(r.Problems) > 0:
+	case unjudged > 0 || len(r.Problems) > 0:
 		return ExitNotJudged
 	default:
 		return ExitPassed
@@ -80,7 +85,7 @@ func (r *Report) NothingJudged() bool {
 }
 
 func (r Result) judged() bool {
-	return r.Status == Passed || r.Status == Failed || r.Status == Deviated
+	return slices.Contains(judgedStatuses, r.Status)
 }
 
 // counts leaves out a case that did not run for an OS that the cluster lacks.

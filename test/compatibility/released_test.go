@@ -15,6 +15,7 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/aftermath-e2e/aftermath/internal/report"
+	"github.com/aftermath-e2e/aftermath/internal/run/cli"
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 )
 
@@ -50,6 +51,21 @@ func TestAReleasedReportOpensWhole(t *testing.T) {
 	g.Expect(json.Unmarshal(rewritten.Bytes(), &got)).To(Succeed())
 	g.Expect(json.Unmarshal(released, &want)).To(Succeed())
 	g.Expect(got).To(holdAllOf(want))
+}
+
+func TestDiffReadsAReleasedReport(t *testing.T) {
+	const path = "testdata/report.json"
+	g := NewWithT(t)
+	released, err := os.ReadFile(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	worse := filepath.Join(t.TempDir(), "report.json")
+	g.Expect(os.WriteFile(worse, bytes.Replace(released, []byte(`"status": "passed"`), []byte(`"status": "failed"`), 1), 0o644)).To(Succeed())
+
+	var out bytes.Buffer
+	g.Expect(cli.Main([]string{"diff", path, path}, &out, &out)).To(BeZero())
+	g.Expect(out.String()).To(HaveSuffix("0 worse, 0 no longer judged, 6 unchanged\n"))
+	g.Expect(cli.Main([]string{"diff", path, worse}, &out, &out)).To(Equal(1))
+	g.Expect(cli.Main([]string{"diff", worse, path}, &out, &out)).To(BeZero())
 }
 
 // holdAllOf matches decoded JSON that differs from want only by added keys.

@@ -78,6 +78,22 @@ func TestAFailureHasAllThatABugReportNeeds(t *testing.T) {
 	}
 }
 
+func TestChangesSinceABaselineLinkToTheirResults(t *testing.T) {
+	g, r := NewWithT(t), failingRun()
+	g.Expect(render(t, r)).NotTo(ContainSubstring("baseline:"))
+	r.Baseline = report.Compare("old.json", run(result("leak.clean-stop", "dropped", "", report.Passed)), r)
+	page := render(t, r)
+	_, section, _ := strings.Cut(page, `id="changes"`)
+	section, _, _ = strings.Cut(section, "</section>")
+	g.Expect(page).To(ContainSubstring("3 worse, 1 no longer judged"))
+	g.Expect(section).To(And(ContainSubstring("old.json"), ContainSubstring("new process"), MatchRegexp(`(?s)No longer judged.*dropped.*passed.*absent`)))
+	_, target, _ := strings.Cut(page, `id="`+attributes(t, section, "href")[0][1:]+`"`)
+	g.Expect(target).To(MatchRegexp(`^[^/]*failed</span>[^/]*leak.failed-start</code> <span>mine, no-default-route`))
+
+	r.Baseline = report.Compare("old.json", r, r)
+	g.Expect(render(t, r)).To(ContainSubstring("No result has changed"))
+}
+
 func TestEveryResultIsLinkedAndEveryLinkLands(t *testing.T) {
 	g := NewWithT(t)
 	r := failingRun()

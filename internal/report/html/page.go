@@ -20,6 +20,7 @@ type page struct {
 	Failures, Deviations, NotRun, Others []*entry
 	Tables                               []table
 	Grids                                []grid
+	Changes                              []change
 }
 
 type tally struct {
@@ -43,20 +44,21 @@ func (e *entry) Open() bool { return e.Status == report.Failed || e.Status == re
 
 func newPage(r *report.Report) page {
 	p := page{Report: r, Summary: summarise(r)}
+	// Points that fail alike share the first one's details.
+	points, anchors := map[string]*report.Point{}, map[string]string{}
+	for _, result := range report.Grouped(r.Results) {
+		points[result.FailureKey()] = result.Point
+	}
 	var entries []*entry
-	first := map[string]*entry{}
 	for i, result := range r.Results {
 		requirement, _ := catalogue.Find(result.Requirement)
 		e := &entry{Result: result, Anchor: fmt.Sprintf("result-%d", i+1), Promise: requirement.Promise, Family: requirement.Family, Spans: spans(result)}
 		entries = append(entries, e)
-		// Points that fail alike share the first one's details.
-		if key := e.FailureKey(); first[key] != nil {
-			e.Anchor, e.Repeated = first[key].Anchor, true
-			first[key].Point.Alike++
+		if key := e.FailureKey(); anchors[key] != "" {
+			e.Anchor, e.Repeated = anchors[key], true
 			continue
 		} else if key != "" {
-			e.Point, first[key] = new(*e.Point), e
-			e.Point.Alike = 1
+			e.Point, anchors[key] = points[key], e.Anchor
 		}
 		switch {
 		case e.Point != nil && e.Point.Step != "" && e.Status == report.Passed:
@@ -76,8 +78,28 @@ func newPage(r *report.Report) page {
 			p.Tallies = append(p.Tallies, tally{status, count})
 		}
 	}
-	p.Tables, p.Grids = tables(r.Families, entries), grids(entries)
+	p.Tables, p.Grids, p.Changes = tables(r.Families, entries), grids(entries), changes(r.Baseline, entries)
 	return p
+}
+
+// change is a difference from the baseline. Anchor is empty if the run lacks the result.
+type change struct {
+	report.Change
+	Anchor string
+}
+
+func changes(baseline *report.Comparison, entries []*entry) (all []change) {
+	if baseline == nil {
+		return nil
+	}
+	for _, c := range baseline.Changes {
+		linked := change{Change: c}
+		if c.Result != nil {
+			linked.Anchor = entries[*c.Result].Anchor
+		}
+		all = append(all, linked)
+	}
+	return all
 }
 
 // summarise says what the verdict rests on, and what it leaves out.

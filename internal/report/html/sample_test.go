@@ -94,6 +94,9 @@ func hostileRun(text string) *report.Report {
 	r.Provider, r.SuiteVersion, r.KnownBad, r.Cluster = text, text, text, report.Cluster{Version: text, OperatingSystems: []string{text}}
 	r.Problems, r.Unmet, r.StaleDeviations = []string{text}, []string{text}, []report.Deviation{deviation}
 	r.Programs = []report.Program{{Name: text, Version: text, Origin: text, SHA256: text}}
+	earlier := run(report.Result{Requirement: catalogue.ID(text), Subject: text, Case: text, Status: report.Passed})
+	earlier.Provider, earlier.SuiteVersion, earlier.Cluster = text, text, r.Cluster
+	r.Baseline = report.Compare(text, earlier, r)
 	return r
 }
 

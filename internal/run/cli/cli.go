@@ -52,7 +52,7 @@ retries and hands over real programs, and then checks that nothing was left behi
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, command.CommandPath())
 	})
-	root.AddCommand(runCommand(settings), listCommand(), imagesCommand(settings), upCommand(settings), downCommand(settings), &cobra.Command{
+	root.AddCommand(runCommand(settings), diffCommand(), listCommand(), imagesCommand(settings), upCommand(settings), downCommand(settings), &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,

@@ -27,9 +27,13 @@ It reuses a cluster that "aftermath up" made.
 Exit codes:
   0  something was judged and nothing failed
   1  a requirement failed, or a required one did not pass
-  2  it could not run, or judged nothing`,
+  2  it could not run, or judged nothing
+
+With --baseline, a failure or an error that the baseline has too does not count,
+and a result that got worse or is no longer judged gives 1.`,
 		Example: `  aftermath run
   aftermath run --focus leak.failed-start
+  aftermath run --baseline known-failures.json
   aftermath run --config my-bootstrap.yaml --label-filter 'bootstrap-retry && Slow'
   USE_EXISTING_CLUSTER=true aftermath run --label-filter read-only --require orphans.none`,
 		Args: func(command *cobra.Command, args []string) error {
@@ -64,6 +68,8 @@ Exit codes:
 	flags.StringArrayVar(&request.Skip, "skip", nil, "leave out the specs whose name matches this `regexp`")
 	flags.StringVar(&request.LabelFilter, "label-filter", "", "run only the specs whose labels match this `expression`; Slow ones run only if it names Slow")
 	flags.StringArrayVar(&required, "require", strings.Fields(settings.Require), "fail unless these pass: a comma-separated `list` of levels, families, IDs or starts of IDs")
+	flags.StringVar(&request.Baseline, "baseline", "", "an earlier run's report.json: fail only on what has got worse since that `file`")
+	cobra.CheckErr(command.MarkFlagFilename("baseline", "json"))
 	flags.StringVar(&settings.Artifacts, "artifacts", settings.Artifacts, "`folder` for the reports and evidence")
 	flags.BoolVar(&settings.SkipCleanup, "skip-cleanup", settings.SkipCleanup, "keep the cluster and what the specs made, for debugging")
 	flags.IntVar(&request.Procs, "procs", 0, "how many specs run at once (default: by the number of cores)")

@@ -35,6 +35,8 @@ type Request struct {
 	Procs      int
 	Timeout    time.Duration
 	GinkgoArgs []string
+	// Baseline, if set, is the report.json to compare the run with.
+	Baseline string
 	// Verbose shows Ginkgo's own output too.
 	Verbose bool
 }
@@ -42,7 +44,13 @@ type Request struct {
 // Run runs the suite, shows its progress on out, and returns its report. An
 // error means that there is no report.
 func Run(request Request, out io.Writer) (*report.Report, error) {
-	if err := suite.ClearArtifacts(request.Settings.Artifacts); err != nil {
+	// Like a usage error, this removes nothing: the last report may be the one that was meant.
+	baseline, err := readBaseline(request.Baseline)
+	if err != nil {
+		return nil, err
+	}
+	// The baseline stays in its place until the run is sure to start, so that the command can be repeated.
+	if err := errors.Join(suite.ClearArtifacts(request.Settings.Artifacts), baseline.rescue(baseline.file)); err != nil {
 		return nil, err
 	}
 	request.Focus, request.Skip = withoutEmpty(request.Focus), withoutEmpty(request.Skip)
@@ -56,6 +64,9 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 		return nil, err
 	}
 	defer release()
+	if err := baseline.rescue(filepath.Join(settings.Artifacts, previousReport)); err != nil {
+		return nil, err
+	}
 	if settings.Dir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -88,6 +99,9 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 	}
 	if runErr != nil && outcome.ExitCode() == report.ExitPassed {
 		return nil, fmt.Errorf("no requirement failed, but Ginkgo did: %w\n%s ends:\n%s", runErr, logPath, log.tail())
+	}
+	if err := baseline.compare(outcome, *settings, out); err != nil {
+		return nil, err
 	}
 	return outcome, nil
 }

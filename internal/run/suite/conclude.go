@@ -140,7 +140,7 @@ func (r *run) finish(problems []string) {
 	r.report.SuiteVersion, r.report.Seconds = release.Version(), time.Since(r.report.Started).Round(time.Millisecond).Seconds()
 	r.report.Conclude(records, configured, r.plan.required)
 
-	if err := writeReports(r.plan.Artifacts, &r.report); err != nil {
+	if err := WriteReports(r.plan.Artifacts, &r.report); err != nil {
 		r.report.Problems = append(r.report.Problems, "writing the reports: "+err.Error())
 	}
 	r.options.Say("%s", strings.TrimRight(r.report.Summary(r.plan.Artifacts), "\n"))
@@ -172,9 +172,9 @@ func (r *run) records() []report.Record {
 	return records
 }
 
-// writeReports writes report.json last and only if all else went well, because
+// WriteReports writes report.json last and only if all else went well, because
 // the exit code is read from it.
-func writeReports(dir string, r *report.Report) error {
+func WriteReports(dir string, r *report.Report) error {
 	for _, format := range []struct {
 		name  string
 		write func(io.Writer, *report.Report) error
