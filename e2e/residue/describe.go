@@ -216,12 +216,3 @@ func cut(text string) string {
 	}
 	return text[:end] + "..."
 }
-
-// shellWord quotes a name for a remedy, which someone will paste into a shell.
-func shellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=,@"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
-}

@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+
+	"github.com/aftermath-e2e/aftermath/internal/shell"
 )
 
 // Entry is one thing in the kernel's tables: it is of the kind Firewall, Route,
@@ -112,7 +114,7 @@ func compareEntries(before, after []Entry) (fresh, gone []Entry) {
 func (e Entry) changedFrom(was string) Entry {
 	e.Difference, e.Remedy = "was "+cmp.Or(was, "empty"), ""
 	if e.Kind == Sysctl {
-		e.Remedy = "sysctl -w " + shellWord(e.Name+"="+was)
+		e.Remedy = "sysctl -w " + shell.Word(e.Name+"="+was)
 	}
 	return e
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/aftermath-e2e/aftermath/internal/shell"
 )
 
 func ipcObjects() ([]Entry, error) {
@@ -46,7 +48,7 @@ func ipcObjects() ([]Entry, error) {
 	defer func() { _ = unix.Close(mount) }()
 	names, err := namesIn(mount, ".")
 	for _, name := range names {
-		found = append(found, Entry{Kind: IPC, Name: "POSIX queue /" + name, Remedy: "rm " + shellWord("/dev/mqueue/"+name)})
+		found = append(found, Entry{Kind: IPC, Name: "POSIX queue /" + name, Remedy: "rm " + shell.Word("/dev/mqueue/"+name)})
 	}
 	return found, err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,10 +93,12 @@ func when(condition bool, word string) string {
 	return ""
 }
 
+var plainName = regexp.MustCompile(`^[\w./:=,@-]+$`)
+
 // remedy makes a command, unless a name in it would need quoting: nft and its
 // like parse their arguments a second time.
 func remedy(words ...string) string {
-	if slices.ContainsFunc(words, func(word string) bool { return shellWord(word) != word }) {
+	if slices.ContainsFunc(words, func(word string) bool { return !plainName.MatchString(word) }) {
 		return ""
 	}
 	return strings.Join(words, " ")

@@ -14,6 +14,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote/remotetest"
+	"github.com/aftermath-e2e/aftermath/internal/shell"
 )
 
 const (
@@ -190,7 +191,7 @@ func TestANamespaceThatGotAProcessIsSpared(t *testing.T) {
 		if trace.Kind != residue.Firewall && trace.Kind != residue.Lease {
 			// The outer shell stays in the namespace while the remedy runs on the node.
 			inside := "nsenter --net=/run/netns/" + namespaceA + ` bash -c 'nsenter -t 1 --net bash -c "$0"; exit $?' `
-			n.Expect(n.run(inside+quote(commandOf(trace.Remedy)))).NotTo(Succeed(), trace.Description)
+			n.Expect(n.run(inside+shell.ASCIIWord(commandOf(trace.Remedy)))).NotTo(Succeed(), trace.Description)
 		}
 	}
 	n.expectNamed(n.leftovers(), `^route `, `^address `, `^link `, `^namespace `)

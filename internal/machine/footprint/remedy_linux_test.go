@@ -14,20 +14,6 @@ import (
 
 func commandOf(remedy string) string { return remedy[strings.LastIndex(remedy, ": ")+2:] }
 
-func FuzzQuote(f *testing.F) {
-	for _, seed := range []string{"", "/plain/path", "~", "two words", `it's $HOME \ "x" *`, "line\nend", "\xff\x01a"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "\x00") || len(text) > 4096 {
-			t.Skip("no path is like that")
-		}
-		g := NewWithT(t)
-		g.Expect(quote(text)).To(MatchRegexp(`^[ -~]+$`))
-		g.Expect(exec.Command("bash", "-c", "printf '<%s>' "+quote(text)).Output()).To(Equal([]byte("<" + text + ">")))
-	})
-}
-
 func TestLeaseRemedySparesAnAddressThatWasTakenAgain(t *testing.T) {
 	g := NewWithT(t)
 	file := filepath.Join(t.TempDir(), "192.0.2.7")

@@ -9,25 +9,26 @@ import (
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/shell"
 )
 
 // emptyNamespace succeeds if the namespace is still mounted, and has no process.
 func emptyNamespace(mount string) string {
-	return fmt.Sprintf(`[ "$(stat -fc %%T %s)" = nsfs ] && [ "$(stat -Lc %%i /proc/[0-9]*/ns/net 2>/dev/null | grep -cx "$(stat -c %%i %[1]s)")" = 0 ]`, quote(mount))
+	return fmt.Sprintf(`[ "$(stat -fc %%T %s)" = nsfs ] && [ "$(stat -Lc %%i /proc/[0-9]*/ns/net 2>/dev/null | grep -cx "$(stat -c %%i %[1]s)")" = 0 ]`, shell.ASCIIWord(mount))
 }
 
 func namespaceRemedy(namespace residue.NamespaceInfo) string {
-	return fmt.Sprintf("once its sandbox is gone, remove it if no process is in it: %s && umount -- %s && rm -- %[2]s", emptyNamespace(namespace.Path), quote(namespace.Path))
+	return fmt.Sprintf("once its sandbox is gone, remove it if no process is in it: %s && umount -- %s && rm -- %[2]s", emptyNamespace(namespace.Path), shell.ASCIIWord(namespace.Path))
 }
 
 // Some plugins give the next pod of the same name the same veth name, but never the same index.
 func sameLink(link residue.LinkInfo) string {
-	return fmt.Sprintf(`[ "$(ip -o link show dev %s | cut -f1 -d:)" = %d ]`, quote(link.Name), link.Index)
+	return fmt.Sprintf(`[ "$(ip -o link show dev %s | cut -f1 -d:)" = %d ]`, shell.ASCIIWord(link.Name), link.Index)
 }
 
 func linkRemedy(link residue.LinkInfo, namespace string) string {
 	return fmt.Sprintf("delete it, if it is the same link and no process is at its other end: %s && %s && ip link delete dev %s",
-		sameLink(link), emptyNamespace(namespace), quote(link.Name))
+		sameLink(link), emptyNamespace(namespace), shell.ASCIIWord(link.Name))
 }
 
 func (n podNetwork) entryRemedy(entry *residue.Entry, owner Owner) string {
@@ -50,7 +51,7 @@ func (n podNetwork) entryRemedy(entry *residue.Entry, owner Owner) string {
 	}
 	for _, pool := range n.Runtime.Pools {
 		if pool.Has(owner.Address) {
-			return fmt.Sprintf("delete it, if no pod has taken the address: [ ! -e %s ] && %s", quote(path.Join(pool.Folder, owner.Address.String())), command)
+			return fmt.Sprintf("delete it, if no pod has taken the address: [ ! -e %s ] && %s", shell.ASCIIWord(path.Join(pool.Folder, owner.Address.String())), command)
 		}
 	}
 	return fmt.Sprintf("make sure that no pod has taken %s, and delete it: %s", owner.Address, command)
@@ -90,17 +91,17 @@ func deleteCommand(entry *residue.Entry, address netip.Addr) string {
 			return fmt.Sprintf("%s -w -t %s -F %s", tool, table, name)
 		}
 		// The listing must end before the restore takes the lock that both need.
-		return fmt.Sprintf(`rules=$(%[2]s -w -t %[1]s -S %[3]s | grep -E -- %[4]s | sed s/^-A/-D/) && printf '%%s\n' '*%[1]s' "$rules" COMMIT | %[2]s-restore -w --noflush`, table, tool, name, quote(mark))
+		return fmt.Sprintf(`rules=$(%[2]s -w -t %[1]s -S %[3]s | grep -E -- %[4]s | sed s/^-A/-D/) && printf '%%s\n' '*%[1]s' "$rules" COMMIT | %[2]s-restore -w --noflush`, table, tool, name, shell.ASCIIWord(mark))
 	}
 	switch {
 	case member != "":
-		return fmt.Sprintf("nft delete element %s %s %s %s", family, table, name, quote("{ "+member+" }"))
+		return fmt.Sprintf("nft delete element %s %s %s %s", family, table, name, shell.ASCIIWord("{ "+member+" }"))
 	case inOwnChain:
 		return fmt.Sprintf("nft flush chain %s %s %s", family, table, name)
 	case isChain || entry.Remedy == "":
 		return entry.Remedy
 	}
-	return fmt.Sprintf("nft -a list chain %s %s %s | grep -E -- %s | grep -q ' handle %s$' && %s", family, table, name, quote(mark), lastWord(entry.Remedy), entry.Remedy)
+	return fmt.Sprintf("nft -a list chain %s %s %s | grep -E -- %s | grep -q ' handle %s$' && %s", family, table, name, shell.ASCIIWord(mark), lastWord(entry.Remedy), entry.Remedy)
 }
 
 // addressPattern matches one address, as iptables and nft print it.
