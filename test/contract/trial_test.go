@@ -231,7 +231,7 @@ func (s subject) checkBadArchives(t *testing.T) {
 	NewWithT(t).Expect(os.WriteFile(text, []byte("no archive"), 0o644)).To(Succeed())
 	for archive, want := range map[string]string{
 		text: "no usable OCI or Docker archive", text + ".absent": "no such file",
-		addonArchive(t, programs.Platform{OS: "linux", Arch: "mips"}): "importing",
+		addonArchive(t, programs.Platform{OS: "linux", Arch: "mips"}): "another architecture",
 	} {
 		made, err := s.Cluster.(trialcluster.Maker).NewTrialCluster(t.Context(), trialcluster.Options{Archives: []string{archive}})
 		if err == nil {

@@ -103,7 +103,7 @@ func onMachines(tool string) bool {
 }
 
 func checkTools() error {
-	for _, tool := range []string{"sh", "bash", "cat", "mount", "umount"} {
+	for _, tool := range []string{"sh", "bash", "cat", "env", "mount", "umount"} {
 		if !onMachines(tool) {
 			return fmt.Errorf("its machines use this one's %s, which is not in /usr/bin or /bin; install it", tool)
 		}

@@ -13,6 +13,22 @@ import (
 	"strings"
 )
 
+// Import feeds an archive to a command that run starts on a node.
+func Import(name string, run func(input io.Reader, args ...string) error) error {
+	archive, err := Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = archive.Close() }()
+	err = run(archive, "env", "CONTAINERD_SUPPRESS_DEPRECATION_WARNINGS=1", "ctr", "--namespace=k8s.io", "images", "import", "--local", "-")
+	if err == nil {
+		return nil
+	} else if strings.Contains(err.Error(), "image might be filtered out") {
+		err = fmt.Errorf("they are for another architecture or system than the node's: %w", err)
+	}
+	return fmt.Errorf("importing the images in %s: %w", name, err)
+}
+
 // Open returns the archive as a plain tar file, also if it is compressed with
 // gzip. It refuses one from which containerd would take no image that a pod can name.
 func Open(name string) (io.ReadCloser, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -68,20 +69,14 @@ func (h *hub) makeImageStore(run string, software Software) (string, error) {
 }
 
 func (h *hub) importImages(m *machine, archive string) error {
-	file, err := imagearchive.Open(archive)
-	if err != nil {
+	return imagearchive.Import(archive, func(input io.Reader, args ...string) error {
+		var output bytes.Buffer
+		code, err := m.client().Exec(h.health, args, input, &output, &output)
+		if err == nil && code != 0 {
+			err = errors.New(string(bytes.TrimSpace(output.Bytes())))
+		}
 		return err
-	}
-	defer func() { _ = file.Close() }()
-	var output bytes.Buffer
-	code, err := m.client().Exec(h.health, []string{"ctr", "--namespace=k8s.io", "images", "import", "--local", "-"}, file, &output, &output)
-	if err == nil && code != 0 {
-		err = errors.New(output.String())
-	}
-	if err != nil {
-		return fmt.Errorf("importing the images in %s: %w", archive, err)
-	}
-	return nil
+	})
 }
 
 // linkImages gives a disk the store's images. Only containerd's small databases are
