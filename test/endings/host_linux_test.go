@@ -18,13 +18,14 @@ import (
 // grace is how long after its end a run may still have something on the host.
 const grace = 10 * time.Second
 
-// settingFiles are those that a kubelet, a runtime or a CNI plugin would change.
+// settingFiles are those that a kubelet, kube-proxy, a runtime or a CNI plugin would change.
 var settingFiles = []string{
 	"/proc/sys/vm/overcommit_memory", "/proc/sys/vm/panic_on_oom",
 	"/proc/sys/kernel/panic", "/proc/sys/kernel/panic_on_oops", "/proc/sys/kernel/hostname",
 	"/proc/sys/kernel/keys/root_maxkeys", "/proc/sys/kernel/keys/root_maxbytes",
 	"/proc/sys/net/ipv4/ip_forward", "/proc/sys/net/ipv4/conf/all/route_localnet",
 	"/proc/sys/net/ipv6/conf/default/disable_ipv6",
+	"/proc/sys/net/netfilter/nf_conntrack_max", "/sys/module/nf_conntrack/parameters/hashsize",
 	"/proc/net/route", "/proc/net/ip_tables_names",
 }
 
