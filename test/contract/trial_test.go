@@ -2,10 +2,12 @@ package contract
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -29,6 +31,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/images"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
@@ -82,9 +85,14 @@ func addonArchive(t *testing.T, platform programs.Platform) string {
 	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", program, "./testdata/addon")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux"), os.Stderr
 	g.Expect(build.Run()).To(Succeed())
+	// Its user's name is in a lower layer.
+	base := filepath.Join(dir, "base.tar")
+	layer, err := io.ReadAll(images.Tar([]images.File{{Path: "/etc/passwd", Content: []byte("addon:x:65532:65532::/:/bin/false\n")}}))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.WriteFile(base, layer, 0o644)).To(Succeed())
 	g.Expect(images.WriteFile(archive, images.Image{
-		Names: []string{addonImage}, Platform: platform, Files: []images.File{{Path: "/addon", Source: program}},
-		Config: images.Config{Entrypoint: []string{"/addon"}, User: "65532"},
+		Names: []string{addonImage}, Platform: platform, BaseLayers: []string{base}, Files: []images.File{{Path: "/addon", Source: program}},
+		Config: images.Config{Entrypoint: []string{"/addon"}, User: "addon"},
 	})).To(Succeed())
 	return archive
 }
@@ -125,10 +133,7 @@ func (s subject) checkTrialCluster(t *testing.T) {
 	t.Run("aggregation", c.checkAggregation)
 	t.Run("custom objects", c.checkCustomObjects)
 	t.Run("audit log", c.checkAuditLog)
-	t.Run("another trial shares nothing", func(t *testing.T) {
-		_, err := s.newTrial(t, archive).api.CoreV1().Services("default").Get(t.Context(), "addon", metav1.GetOptions{})
-		NewWithT(t).Expect(err).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
-	})
+	t.Run("another trial has its own objects and images", func(t *testing.T) { s.checkSecondTrial(t, c) })
 	t.Run("bad archives", s.checkBadArchives)
 	t.Run("release", func(t *testing.T) { c.checkRelease(t, mark) })
 	g.Expect(hostSettings()).To(Equal(settings))
@@ -144,7 +149,7 @@ func serveTeapot(t *testing.T, listener net.Listener, certificate, key []byte) {
 	t.Cleanup(server.Close)
 }
 
-func (c trial) checkServices(t *testing.T) {
+func (c trial) node(t *testing.T) proxy.Machine {
 	g := NewWithT(t)
 	nodes, err := c.api.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -152,6 +157,26 @@ func (c trial) checkServices(t *testing.T) {
 	node, err := c.Access(t.Context(), nodes.Items[0].Name)
 	g.Expect(err).NotTo(HaveOccurred())
 	releaser(t, node)
+	return node
+}
+
+func (s subject) checkSecondTrial(t *testing.T, first trial) {
+	const copied = "example.com/copied:contract"
+	g, archive := NewWithT(t), filepath.Join(t.TempDir(), "oci.tar.gz")
+	var exported bytes.Buffer
+	g.Expect(first.node(t).Exec(t.Context(), proxy.Command{Stdout: &exported, Args: []string{"sh", "-ec",
+		`ctr -n k8s.io images tag "$0" "$1" >&2; ctr -n k8s.io images export --local --skip-manifest-json - "$1" | gzip -1`, addonImage, copied,
+	}})).To(Succeed())
+	g.Expect(os.WriteFile(archive, exported.Bytes(), 0o644)).To(Succeed())
+
+	second := s.newTrial(t, archive)
+	g.Expect(shell(t, second.node(t), "ctr -n k8s.io images list --quiet")).To(And(ContainSubstring(copied), Not(ContainSubstring(addonImage))))
+	_, err := second.api.CoreV1().Services("default").Get(t.Context(), "addon", metav1.GetOptions{})
+	g.Expect(err).To(MatchError(apierrors.IsNotFound, "IsNotFound"))
+}
+
+func (c trial) checkServices(t *testing.T) {
+	g, node := NewWithT(t), c.node(t)
 	g.Eventually(func() string { return shell(t, node, "cd /proc/1/root/var/lib; grep -r . answers | sort") }, addonTimeout, poll).
 		Should(Equal("answers/other-pod:hello\nanswers/own-pod:hello"))
 }
