@@ -15,6 +15,8 @@ const (
 	Kubeadm Capability = "kubeadm"
 	// PowerCut is making scratch machines that are PowerCutters.
 	PowerCut Capability = "power-cut"
+	// Peers is making scratch machines that share a private network.
+	Peers Capability = "peers"
 	// OwnNode is claiming a node, and stopping its kubelet.
 	OwnNode Capability = "own-node"
 	// Replace is destroying a claimed node's machine and booting another.

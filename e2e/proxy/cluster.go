@@ -67,6 +67,12 @@ type ScratchOptions struct {
 
 	// PowerCut asks for a PowerCutter, whose files are on a real file system. It needs PowerCut.
 	PowerCut bool
+
+	// Network names a private network, which the run's machines with that name
+	// share. With Kubeadm, the first one's configuration is for "kubeadm init
+	// --upload-certs", and a later one's for "kubeadm join" as a control-plane
+	// node. It needs Peers.
+	Network string
 }
 
 // KubeadmConfigPath is where a scratch machine keeps its kubeadm configuration.

@@ -7,12 +7,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/bootstrap"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // bootstrapRetry asks whether a bootstrap that crashed can be run again.
@@ -24,7 +23,7 @@ func declareBootstrapRetry(s *harness.Suite) {
 
 		// Early, so that the other requirements find the evidence ready.
 		b.requirement(promise{id: "bootstrap.converges", priority: 20, crashed: b.Converges})
-		if b.PowerCut {
+		if b.PowerCut || b.SlowPowerCut {
 			b.requirement(promise{id: "bootstrap.survives-power-cut", priority: 20, cutsPower: true, crashed: b.Converges})
 		}
 
@@ -74,8 +73,11 @@ func (b bootstrapper) requirement(p promise) {
 	if p.cutsPower {
 		c.Needs = append(c.Needs, proxy.PowerCut)
 	}
-	b.suite.Requirement(c, func(ctx context.Context, t *harness.Trial) { b.judge(ctx, t, p, false) })
-	if p.crashed != nil {
+	onlySlow := b.OnlySlow || p.cutsPower && !b.PowerCut
+	if !onlySlow {
+		b.suite.Requirement(c, func(ctx context.Context, t *harness.Trial) { b.judge(ctx, t, p, false) })
+	}
+	if onlySlow || p.crashed != nil {
 		c.Name, c.Slow = "sweep", true
 		b.suite.Requirement(c, func(ctx context.Context, t *harness.Trial) { b.judge(ctx, t, p, true) })
 	}
@@ -139,7 +141,7 @@ const otherPoint = sweep.PointVariable + " names a point that this requirement d
 
 func (b bootstrapper) runner(t *harness.Trial, p promise, keep bool) *bootstrap.Runner {
 	return &bootstrap.Runner{
-		Subject: b.Subject, Trial: t, Store: t.Programs, ReadData: b.suite.ReadData, Expected: t.Config.Deviations, CutsPower: p.cutsPower,
+		Subject: b.Subject, Trial: t, Turns: t, Store: t.Programs, ReadData: b.suite.ReadData, Expected: t.Config.Deviations, CutsPower: p.cutsPower,
 		Scratch: func(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, func() error, error) {
 			machine, err := t.Cluster.Scratch(ctx, options)
 			if err != nil {

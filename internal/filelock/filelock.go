@@ -36,6 +36,23 @@ func take(ctx context.Context, path string, try func(*flock.Flock, context.Conte
 	return func() { _ = lock.Unlock() }, nil
 }
 
+// TakeAny is Take for the first of the files to come free.
+func TakeAny(ctx context.Context, paths ...string) (unlock func(), err error) {
+	for {
+		for _, path := range paths {
+			lock := flock.New(path)
+			if taken, err := lock.TryLock(); taken || err != nil {
+				return func() { _ = lock.Unlock() }, err
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for one of %q: %w", paths, ctx.Err())
+		case <-time.After(retry):
+		}
+	}
+}
+
 // TakeIfUnused is Take, unless a live process holds the lock. It makes no file.
 func TakeIfUnused(path string) (unlock func(), unused bool, err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -20,6 +21,21 @@ func (t *Trial) Lock(ctx context.Context, name string) (unlock func()) {
 // RLock excludes only those who Lock.
 func (t *Trial) RLock(ctx context.Context, name string) (unlock func()) {
 	return t.lock(ctx, name, filelock.Share)
+}
+
+// Turn is Lock for one of several holders. Once ctx has ended it waits no longer.
+func (t *Trial) Turn(ctx context.Context, name string, holders int) (end func()) {
+	return t.lock(ctx, name, func(ctx context.Context, path string) (func(), error) {
+		paths := make([]string, holders)
+		for i := range paths {
+			paths[i] = fmt.Sprint(path, "-", i)
+		}
+		end, err := filelock.TakeAny(ctx, paths...)
+		if ctx.Err() != nil && err != nil {
+			return func() {}, nil
+		}
+		return end, err
+	})
 }
 
 func (t *Trial) lock(ctx context.Context, name string, take func(context.Context, string) (func(), error)) func() {

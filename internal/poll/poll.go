@@ -82,7 +82,7 @@ func loop(ctx context.Context, interval Interval, hold, maxPause time.Duration, 
 		case !yes && lookedAt.Sub(started) >= interval.Timeout:
 			return ErrTimeUp
 		case !yes:
-			yesSince, pause = time.Time{}, min(max(pause, min(waited/10, maxPause)), interval.Timeout-waited)
+			yesSince, pause = time.Time{}, min(max(pause, min(waited/4, maxPause)), interval.Timeout-waited)
 		case yesSince.IsZero():
 			yesSince = lookedAt
 		}

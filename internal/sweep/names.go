@@ -8,8 +8,9 @@ import (
 )
 
 // word is what may be generated as one: a UUID; a number with its punctuation, as
-// in a date or an address; or a run of letters, digits and underscores.
-const word = `\w*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+(?:[-:.T]\d+)+\b|\w+`
+// in a date or an address; or a run of letters, digits and underscores. A longer
+// group of digits stands alone, since it may be hexadecimal and have letters next time.
+const word = `\w*[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{1,10}(?:[-:.T]\d{1,10})+\b|\w+`
 
 var token = regexp.MustCompile(`(?s)` + word + `|.`)
 

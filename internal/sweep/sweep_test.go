@@ -87,3 +87,15 @@ func TestTheMostDifferentPointsAreChosenFirst(t *testing.T) {
 	all[333].Traits, all[999].Traits = []string{"rename"}, []string{"mount"}
 	NewWithT(t).Expect(Choose(all, 4)).To(HaveExactElements(all[0], all[333], all[512], all[999]))
 }
+
+func TestAHexadecimalCounterIsMaskedAlikeWithAndWithoutLetters(t *testing.T) {
+	const folder = "/snap/0000000000000002-0000000000000"
+	for _, seen := range [][2]string{{"191", "193"}, {"191", "19a"}, {"18c", "19a"}} {
+		names := LearnNames([]string{folder + seen[0] + ".snap"}, []string{folder + seen[1] + ".snap"})
+		for _, next := range []string{"200", "1ff"} {
+			if got := names.Mask(folder + next + ".snap"); got != "/snap/0000000000000002-*.snap" {
+				t.Errorf("after %v, %s gives %s", seen, next, got)
+			}
+		}
+	}
+}

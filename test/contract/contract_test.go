@@ -19,7 +19,7 @@ import (
 )
 
 var capabilities = []proxy.Capability{
-	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.OwnNode, proxy.Replace, proxy.Reboot,
+	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.Peers, proxy.OwnNode, proxy.Replace, proxy.Reboot,
 	proxy.InstanceID, proxy.OwnApprover, proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart,
 	trialcluster.Capability,
 }
@@ -44,6 +44,7 @@ func TestContract(t *testing.T) {
 	t.Run("power cut", s.checkPowerCut)
 	t.Run("kubeadm", s.checkKubeadm)
 	t.Run("trial cluster", s.checkTrialCluster)
+	t.Run("peers", s.checkPeers)
 	// Claims come last: a provider may lend the nodes that the checks above use.
 	t.Run("claims", func(t *testing.T) {
 		parallel(t, "cluster-api", s.checkClusterAPI)

@@ -55,6 +55,7 @@ func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error
 		err = sandbox.CheckPowerCuts()
 	case trialcluster.Capability:
 		err = checkTrialClusters()
+	case proxy.Peers:
 	default:
 		return c.SupportedIfMade(capability)
 	}
@@ -88,7 +89,7 @@ func (c *cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 		return nil, err
 	}
 	wanted.RealFileSystem = options.PowerCut
-	made, err := c.client.Call(ctx, supervisor.Request{Verb: supervisor.Scratch, Software: wanted})
+	made, err := c.client.Call(ctx, supervisor.Request{Verb: supervisor.Scratch, Software: wanted, Name: options.Network})
 	if err != nil {
 		return nil, fmt.Errorf("making a scratch machine: %w", err)
 	}

@@ -7,16 +7,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
-	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
-
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Baseline is an undisturbed run, then a second run, then the recovery; and
@@ -25,6 +24,8 @@ type Baseline struct {
 	Machine string
 	// Version is empty for a subject that does not tell.
 	Version string
+	// PeerTook is how long the peer took to set up, if there is one.
+	PeerTook time.Duration `json:",omitempty"`
 
 	Run trace.Record
 	// Helper is nil if there is none, or it was not seen.
@@ -46,7 +47,7 @@ type Baseline struct {
 // Learn runs the subject undisturbed. If that does not work, nothing can be judged.
 func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 	err = r.onMachine(ctx, func(s *scenario) error {
-		b.Machine = s.machine.Name()
+		b.Machine, b.PeerTook = s.machine.Name(), s.peerTook
 		if err := s.prepare(ctx, true); err != nil {
 			return err
 		}
@@ -58,21 +59,20 @@ func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 			b.Version = strings.TrimSpace(string(output))
 		}
 		r.Trial.Step("running %s undisturbed on %s", r.Name, b.Machine)
-		running, err := s.runUndisturbed(ctx, &b)
-		if err != nil {
+		var err error
+		if b.Run, err = s.runToSuccess(ctx); err != nil {
 			return err
 		}
 
-		// It starts only now, so that a time in whole seconds differs between the two.
 		var other trace.Record
 		var otherEnd sweep.Run
 		var beside errgroup.Group
-		first := b
 		beside.Go(func() (err error) {
-			other, otherEnd, err = r.runAgain(ctx, first)
+			other, otherEnd, err = r.runAgain(ctx, 1, true)
 			return err
 		})
-		if !r.CutsPower {
+		running, err := s.learnEnd(ctx, &b)
+		if err == nil && !r.CutsPower {
 			r.Trial.Step("running %s again after its success", r.Name)
 			if err = s.rerun(ctx, &b, running); err == nil {
 				b.Recovery, err = s.recover(ctx, b)
@@ -85,11 +85,8 @@ func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 	return b, err
 }
 
-// runUndisturbed returns the snapshots of what ran at its end.
-func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (running []*residue.Snapshot, err error) {
-	if b.Run, err = s.runToSuccess(ctx); err != nil {
-		return nil, err
-	}
+// learnEnd returns the snapshots of what ran at the end of the first run.
+func (s *scenario) learnEnd(ctx context.Context, b *Baseline) (running []*residue.Snapshot, err error) {
 	if s.Helper != nil {
 		b.Helper = identifyHelper(s.Helper.Process.Regexp, b.Run)
 	}
@@ -97,7 +94,7 @@ func (s *scenario) runUndisturbed(ctx context.Context, b *Baseline) (running []*
 		return nil, err
 	}
 	end, running, err := s.watchEnd(ctx, b.Run)
-	if b.Ends = []sweep.Run{end}; err == nil {
+	if b.Ends = []sweep.Run{end}; err == nil && s.judgesDamage() {
 		b.Changes, err = s.machine.Changes(ctx)
 	}
 	return running, err

@@ -12,12 +12,14 @@ import (
 const (
 	referenceName = "reference"
 	kubeadmName   = "kubeadm"
+	joinName      = "kubeadm-join"
 )
 
 var builtins = map[string]Subject{
 	referenceName:          reference(),
 	"reference-with-reset": referenceWithReset(),
 	kubeadmName:            kubeadm(),
+	joinName:               kubeadmJoin(),
 }
 
 // reference resumes where it stopped, and so needs no step between tries.
@@ -53,7 +55,8 @@ func referenceWithReset() Subject {
 
 func kubeadm() Subject {
 	return Subject{
-		version: []string{"kubeadm", "version", "--output", "short"},
+		SlowPowerCut: true,
+		version:      []string{"kubeadm", "version", "--output", "short"},
 		Bootstrap: config.Bootstrap{
 			Kubeadm:   true,
 			Command:   []string{"kubeadm", "init", "--config", proxy.KubeadmConfigPath},
@@ -73,13 +76,27 @@ func kubeadm() Subject {
 	}
 }
 
+// kubeadmJoin adds a second control-plane node to a cluster of one.
+func kubeadmJoin() Subject {
+	subject := kubeadm()
+	subject.OnlySlow, subject.data = true, []string{"bootstrap/join.sh"}
+	subject.peer = &peer{
+		command: append(subject.Command, "--upload-certs"),
+		files:   []string{"/etc/kubernetes/admin.conf", "/etc/kubernetes/pki/etcd/ca.crt", "/etc/kubernetes/pki/etcd/peer.crt", "/etc/kubernetes/pki/etcd/peer.key"},
+	}
+	subject.Command = []string{"kubeadm", "join", "--config", proxy.KubeadmConfigPath}
+	subject.Recover, subject.State = []string{"./join.sh", "leave"}, []string{"./join.sh", "members"}
+	subject.Ready = append(subject.Ready, "--server", "https://127.0.0.1:6443", "--tls-server-name", "kubernetes")
+	return subject
+}
+
 // lastUntidyKubeadm is the newest minor version whose reset was seen to leave things behind.
 var lastUntidyKubeadm = version.MajorMinor(1, 36)
 
 // Deviations lists the known failures of one version of the subject.
 func (s Subject) Deviations(subjectVersion string) []config.Deviation {
 	parsed, err := version.ParseMajorMinor(subjectVersion)
-	if s.Builtin != kubeadmName || err != nil || parsed.GreaterThan(lastUntidyKubeadm) {
+	if s.Builtin != kubeadmName && s.Builtin != joinName || err != nil || parsed.GreaterThan(lastUntidyKubeadm) {
 		return nil
 	}
 	deviation := func(match, reason string) config.Deviation {

@@ -7,17 +7,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // The machines that one subject's crashes may have at a time. Most of them only wait.
 const (
-	mostMachines        = 16
-	mostKubeadmMachines = 4
+	mostMachines        = 32
+	mostKubeadmMachines = 6
 )
 
 // Crash is a run with a fault, then the recovery, then the retry.
@@ -49,12 +48,13 @@ type Crashes struct {
 
 // Crash tries the points, a few at a time. It leaves out one whose step did not come again.
 func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes, error) {
-	machines, expected := mostMachines, sweep.Learn(b.Ends...)
+	expected := sweep.Learn(b.Ends...)
+	pace := sweep.Pace{Turns: r.Turns, Most: mostMachines, Patience: 8*(b.Run.Took+b.PeerTook) + r.Trial.Interval("watch-quiet").Timeout}
 	if r.Kubeadm {
-		machines = mostKubeadmMachines
+		pace.Most = mostKubeadmMachines
 	}
 	r.Trial.Say("%s: trying %d crash points, which takes about %s", r.Name, len(points), r.estimate(b, len(points)))
-	crashes := sweep.Try(points, machines, func(point Point, idle func()) Crash {
+	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {
 		c := Crash{Point: point}
 		if err := r.crash(ctx, b, expected, &c, idle); err != nil {
 			c.Error = err.Error()
@@ -74,7 +74,7 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 	// Two runs can agree by chance, or on the time of day.
 	if compare() {
 		r.Trial.Step("running %s undisturbed once more, before blaming it", r.Name)
-		_, end, err := r.runAgain(ctx, b)
+		_, end, err := r.runAgain(ctx, len(b.Ends), len(b.Changes) > 0)
 		if err != nil {
 			return Crashes{}, err
 		}
@@ -90,7 +90,7 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 
 // estimate counts a run and a half for each point, and a second for its machine.
 func (r *Runner) estimate(b Baseline, points int) time.Duration {
-	work := time.Duration(points) * (b.Run.Took*3/2 + time.Second)
+	work := time.Duration(points) * (b.Run.Took*3/2 + b.PeerTook + time.Second)
 	return (work/time.Duration(min(points, sweep.Busy()/2)) + r.Trial.Interval("watch-quiet").Timeout).Round(time.Second)
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
@@ -31,23 +32,32 @@ var mayDiffer = []residue.Rule{
 	},
 }
 
+// printedState is the lines of the state command, or its failure.
+func (s *scenario) printedState(ctx context.Context) (printed []sweep.Fact, err error) {
+	if len(s.State) == 0 {
+		return nil, nil
+	}
+	run, err := s.machine.Trace(ctx, s.machine.Request("wait-exit", s.State...))
+	if err != nil {
+		return nil, err
+	}
+	if failure := failureOf("the state command", run); len(failure) > 0 {
+		return []sweep.Fact{{Item: failure[0], Name: "a failure of the state command"}}, nil
+	}
+	for line := range strings.Lines(run.Output) {
+		if line = strings.TrimSpace(line); line != "" {
+			name := "the state line " + strings.ReplaceAll(line, s.machine.Name(), "MACHINE")
+			printed = append(printed, sweep.Fact{Item: residue.Item{Kind: residue.Output, Description: "the state line " + line}, Name: name})
+		}
+	}
+	return printed, nil
+}
+
 // state is the whole machine, and the lines of the state command.
 func (s *scenario) state(ctx context.Context) (sweep.State, error) {
-	var printed []sweep.Fact
-	if len(s.State) > 0 {
-		run, err := s.machine.Trace(ctx, s.machine.Request("wait-exit", s.State...))
-		if err != nil {
-			return sweep.State{}, err
-		}
-		for _, failure := range failureOf("the state command", run) {
-			printed = append(printed, sweep.Fact{Item: failure, Name: "a failure of the state command"})
-		}
-		for line := range strings.Lines(run.Output) {
-			if line = strings.TrimSpace(line); line != "" && run.Succeeded() {
-				name := "the state line " + strings.ReplaceAll(line, s.machine.Name(), "MACHINE")
-				printed = append(printed, sweep.Fact{Item: residue.Item{Kind: residue.Output, Description: "the state line " + line}, Name: name})
-			}
-		}
+	printed, err := s.printedState(ctx)
+	if err != nil {
+		return sweep.State{}, err
 	}
 	state, err := s.machine.State(ctx)
 	state.Facts = slices.DeleteFunc(append(state.Facts, printed...), func(fact sweep.Fact) bool {
@@ -110,15 +120,20 @@ func (s *scenario) reachEnd(ctx context.Context, expected *sweep.Expectation) (s
 	return state, err
 }
 
-// runAgain is a further undisturbed run, on a machine of its own.
-func (r *Runner) runAgain(ctx context.Context, b Baseline) (run trace.Record, end sweep.Run, err error) {
+// runAgain is a further undisturbed run, on a machine of its own, after so many earlier ones.
+func (r *Runner) runAgain(ctx context.Context, earlier int, wholeImage bool) (run trace.Record, end sweep.Run, err error) {
+	nextSecond := time.Now().Truncate(time.Second).Add(time.Second)
 	err = r.onMachine(ctx, func(s *scenario) error {
-		if err := s.prepare(ctx, len(b.Changes) > 0); err != nil {
+		if err := s.prepare(ctx, wholeImage); err != nil {
 			return err
 		}
 		// Otherwise a PID in a file would be the same in every undisturbed run.
-		forks := fmt.Sprintf("for _ in {1..%d}; do (:); done", 101*len(b.Ends))
+		forks := fmt.Sprintf("for _ in {1..%d}; do (:); done", 101*earlier)
 		if _, err := s.machine.Do(ctx, "bash", "-c", forks); err != nil {
+			return err
+		}
+		// So would a time in whole seconds.
+		if err := poll.Sleep(ctx, time.Until(nextSecond)); err != nil {
 			return err
 		}
 		if run, err = s.runToSuccess(ctx); err != nil {

@@ -5,9 +5,8 @@ import (
 	"slices"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness"
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Log is what the subject printed, run by run.

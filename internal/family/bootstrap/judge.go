@@ -10,14 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
-	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
-
-	"github.com/aftermath-e2e/aftermath/internal/pattern"
-
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/pattern"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Findings is what one scenario shows against a subject under one requirement.

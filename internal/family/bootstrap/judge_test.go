@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
-
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )

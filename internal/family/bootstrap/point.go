@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
-	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
 const (
@@ -30,6 +29,8 @@ type Point struct {
 	Kind trace.FaultKind
 	// At is when its step came in the undisturbed run.
 	At time.Duration
+	// Repeats means that it leaves what another point does. It is tried only by name.
+	Repeats bool `json:",omitempty"`
 	// Tries are the moments to aim at, each on a new machine. None is less sure to come than the last.
 	Tries []trace.Fault
 }
@@ -138,7 +139,11 @@ func (s Subject) DefaultPoints(all []Point, powerCuts bool) ([]Point, error) {
 	if powerCuts && len(s.Points) > 0 {
 		return slices.DeleteFunc(slices.Clone(all), func(p Point) bool { return p.Step != afterSuccess }), nil
 	}
-	return sweep.Choose(all, cmp.Or(s.MaxPoints, defaultMaxPoints)), nil
+	return sweep.Choose(distinct(all), cmp.Or(s.MaxPoints, defaultMaxPoints)), nil
+}
+
+func distinct(points []Point) []Point {
+	return slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return p.Repeats })
 }
 
 // ChoosePoints gives the one point that is named, or all, or the default ones; and how many there are in all.
@@ -146,14 +151,16 @@ func (r *Runner) ChoosePoints(b Baseline, all bool, only string) (points []Point
 	if points = r.Sweep(b); r.CutsPower {
 		points = r.PowerCuts(b)
 	}
-	total = len(points)
+	total = len(distinct(points))
 	switch {
 	case total == 0:
 		err = errors.New("the undisturbed run changed nothing, so there is no step to crash it after")
 	case only != "":
 		points, err = sweep.Named(points, only)
-	case !all:
+	case all:
+		points = distinct(points)
+	default:
 		points, err = r.DefaultPoints(points, r.CutsPower)
 	}
-	return points, total, err
+	return points, max(total, len(points)), err
 }

@@ -2,17 +2,18 @@ package bootstrap
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 func namesOf(points []Point) string {
@@ -119,5 +120,35 @@ func TestAConfigThatListsOnlySignalsGetsFewPowerCuts(t *testing.T) {
 	points, err := subject.DefaultPoints(subject.PowerCuts(b), true)
 	if want := "serve/power-cut-keeping-names after success serve/power-cut after success"; err != nil || namesOf(points) != want {
 		t.Errorf("got %s, %v", namesOf(points), err)
+	}
+}
+
+func TestPowerCutsThatLeaveTheSameAreTriedOnlyByName(t *testing.T) {
+	steps := []trace.Step{
+		{Call: "create", Path: "/a"}, {Call: "write", Path: "/a"}, {Call: "rename", Path: "/b", Syncs: 1}, {Call: "create", Path: "/c", Syncs: 1},
+		{Call: "write", Path: "/c", Syncs: 2}, {Call: "connect", Path: "/s", Syncs: 2}, {Call: "mkdir", Path: "/d", Syncs: 2}, {Call: "mkdir", Path: "/e", Syncs: 2},
+	}
+	for i := range steps {
+		steps[i].Ordinal, steps[i].At = 1, time.Duration(i+1)
+	}
+	runner, b := Runner{CutsPower: true}, Baseline{Run: trace.Record{Steps: steps}, OtherSteps: steps}
+	points, total, err := runner.ChoosePoints(b, true, "")
+	if err != nil || total != len(points) {
+		t.Fatal(total, err)
+	}
+	got := map[string]string{}
+	for _, point := range points {
+		got[point.Fault] += point.Step + ", "
+	}
+	want := map[string]string{
+		losesNames: "create /a, rename /b, write /c, connect /s, mkdir /d, success, ",
+		losesData:  "create /a, rename /b, create /c, write /c, connect /s, mkdir /d, mkdir /e, success, ",
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	runner.Points = []string{"start/power-cut after write /a"}
+	if points, _, err := runner.ChoosePoints(b, false, ""); err != nil || namesOf(points) != runner.Points[0] {
+		t.Errorf("by name: got %s, %v", namesOf(points), err)
 	}
 }

@@ -65,3 +65,16 @@ func (s *scenario) cutPower(ctx context.Context, c *Crash, request trace.Request
 	}
 	return s.machine.RunSetupAgain(ctx)
 }
+
+// outlasts reports whether a step that is not synced can show after the fault.
+func outlasts(fault string, step trace.Step) bool {
+	switch fault {
+	case losesNames:
+		return isRequest(step)
+	case losesData:
+		return step.Call != "write" && step.Call != "start"
+	}
+	return true
+}
+
+func isRequest(step trace.Step) bool { return step.Call == "connect" || step.Call == "signal" }

@@ -2,21 +2,24 @@ package bootstrap
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"path"
-
-	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
+	"time"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Runner runs a subject's scenarios, each on a machine of its own.
 type Runner struct {
 	Subject
 	Trial    scratch.Trial
+	Turns    sweep.Turns
 	Store    *programs.Store
 	ReadData func(path string) ([]byte, error)
 	// Scratch makes a machine, and gives a function that releases it.
@@ -31,6 +34,9 @@ type Runner struct {
 type scenario struct {
 	*Runner
 	machine *scratch.Machine
+	// peerTook and peerBefore are how long the peer took to set up, and what the state command then printed.
+	peerTook   time.Duration
+	peerBefore []sweep.Fact
 }
 
 func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err error) {
@@ -40,23 +46,42 @@ func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err
 			return err
 		}
 	}
-	machine, release, err := r.Scratch(ctx, proxy.ScratchOptions{Kubeadm: r.Kubeadm, PowerCut: r.CutsPower})
+	s, options := &scenario{Runner: r}, proxy.ScratchOptions{Kubeadm: r.Kubeadm, PowerCut: r.CutsPower}
+	playOwn := func() error {
+		return r.install(ctx, options, subject, func(machine *scratch.Machine) error {
+			s.machine = machine
+			return play(s)
+		})
+	}
+	if r.peer == nil {
+		return playOwn()
+	}
+	options.Network = rand.Text()
+	return r.install(ctx, proxy.ScratchOptions{Kubeadm: r.Kubeadm, Network: options.Network}, scratch.Subject{Dir: subject.Dir}, func(peer *scratch.Machine) error {
+		if err := s.setUpPeer(ctx, peer, subject.Scripts); err != nil {
+			return err
+		}
+		return playOwn()
+	})
+}
+
+// install lends use a new machine with the subject on it.
+func (r *Runner) install(ctx context.Context, options proxy.ScratchOptions, subject scratch.Subject, use func(*scratch.Machine) error) (err error) {
+	machine, release, err := r.Scratch(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-
-	s := &scenario{Runner: r}
-	if s.machine, err = scratch.Install(ctx, r.Trial, machine, r.Store, subject); err != nil {
+	installed, err := scratch.Install(ctx, r.Trial, machine, r.Store, subject)
+	if err != nil {
 		return err
 	}
-	return play(s)
+	return use(installed)
 }
 
 // prepare needs bystanders, and the names in the whole image, only to judge the recover command's damage.
 func (s *scenario) prepare(ctx context.Context, wholeImage bool) error {
-	judgesDamage := len(s.Recover) > 0 && !s.CutsPower
-	if judgesDamage {
+	if s.judgesDamage() {
 		if err := s.machine.PlantBystanders(ctx); err != nil {
 			return err
 		}
@@ -64,8 +89,13 @@ func (s *scenario) prepare(ctx context.Context, wholeImage bool) error {
 	if err := s.machine.RunSetup(ctx); err != nil {
 		return err
 	}
-	return s.machine.TakeFirstLook(ctx, wholeImage && judgesDamage)
+	if err := s.lookAtPeer(ctx); err != nil {
+		return err
+	}
+	return s.machine.TakeFirstLook(ctx, wholeImage && s.judgesDamage())
 }
+
+func (r *Runner) judgesDamage() bool { return len(r.Recover) > 0 && !r.CutsPower }
 
 // watched asks for a run of the bootstrap itself.
 func (s *scenario) watched() trace.Request {

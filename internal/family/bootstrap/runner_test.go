@@ -9,13 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote/remotetest"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 type quickTrial struct{}
@@ -32,11 +31,18 @@ func (quickTrial) Interval(name string) config.Interval {
 	return config.Default().Interval("", name)
 }
 
+type turns chan struct{}
+
+func (t turns) Turn(context.Context, string, int) func() {
+	t <- struct{}{}
+	return func() { <-t }
+}
+
 // madeUpRunner runs testdata/bootstrap.sh under the real probe, on machines without a cluster.
 func madeUpRunner(t *testing.T, traits ...string) *Runner {
 	remotetest.NewMachine(t) // It skips the test, which only this goroutine may do.
 	return &Runner{
-		Trial: quickTrial{}, Store: remotetest.Store(t),
+		Trial: quickTrial{}, Turns: make(turns, sweep.Busy()), Store: remotetest.Store(t),
 		Scratch: func(ctx context.Context, _ proxy.ScratchOptions) (proxy.Machine, func() error, error) {
 			// It has no containerd, so it goes without the container among its bystanders.
 			machine := remotetest.NewMachine(t)

@@ -7,12 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"pgregory.net/rapid"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // A made-up run: stages of a second each, with a helper from the second to the fourth.

@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
-
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
@@ -69,7 +68,7 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	var between *residue.Snapshot
 	if len(b.Changes) > 0 {
 		var err error
-		if between, err = s.machine.LookAgain(ctx); err != nil {
+		if between, _, err = s.machine.LookAgain(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -84,6 +83,11 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if recovery.Left, err = s.machine.Settle(ctx, 0, s.machine.Leftovers()); err != nil {
 		return nil, err
 	}
+	onPeer, err := s.leftOnPeer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	recovery.Left = append(recovery.Left, onPeer...)
 	recovery.Damage, err = s.machine.Damage(ctx, b.Changes, between)
 	return recovery, err
 }

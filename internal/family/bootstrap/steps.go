@@ -36,7 +36,10 @@ func (s Subject) afterSteps(b Baseline, kind trace.FaultKind, fault string) []Po
 
 	var points []Point
 	stages := stageNames(b.Run)
+	// differs means that the fault would leave something else here than at the last point.
+	differs := true
 	for i, step := range b.Run.Steps {
+		differs = differs || outlasts(fault, step) || i > 0 && step.Syncs > b.Run.Steps[i-1].Syncs
 		key := keyOf(step)
 		if counters[key] == nil {
 			counters[key] = &counter{pattern: names.Pattern(step.Path), generated: key.path != step.Path}
@@ -55,8 +58,10 @@ func (s Subject) afterSteps(b Baseline, kind trace.FaultKind, fault string) []Po
 				Point:  report.Point{Stage: stage, Order: slices.Index(stages, stage), Fault: fault, Step: label},
 				Traits: []string{fault + stage + step.Call + path.Dir(key.path), key.path, stage},
 			},
-			Kind: kind, Tries: []trace.Fault{aim, aim}, At: step.At,
+			Kind: kind, Tries: []trace.Fault{aim, aim}, At: step.At, Repeats: !differs,
 		})
+		// Whoever was asked to do something may do it at any time after.
+		differs = isRequest(step)
 	}
 	return points
 }

@@ -4,13 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"github.com/onsi/gomega"
 
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 	"github.com/aftermath-e2e/aftermath/internal/report"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 func TestACrashsStoryLaysItsRunsEndToEnd(t *testing.T) {

@@ -11,33 +11,35 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
-	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
-
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Subject is a bootstrap to judge. A built-in one differs from a user's only in
 // where its files come from, and in knowing its version.
 type Subject struct {
 	config.Bootstrap
+	// OnlySlow keeps it out of a run that is not Slow, and SlowPowerCut adds power cuts to one that is.
+	OnlySlow, SlowPowerCut bool
+
 	// data lists files of e2e/data, and program is built, for the working folder.
 	data    []string
 	program programs.Program
 	// version is a command that prints the subject's version.
 	version []string
+	peer    *peer
 }
 
 // Subjects lists the bootstraps of a config that has passed Check.
 func Subjects(cfg *config.Config) []Subject {
 	bootstraps := cfg.Bootstraps
 	if len(bootstraps) == 0 {
-		bootstraps = []config.Bootstrap{{Builtin: referenceName}, {Builtin: kubeadmName}}
+		bootstraps = []config.Bootstrap{{Builtin: referenceName}, {Builtin: kubeadmName}, {Builtin: joinName}}
 	}
 	subjects := make([]Subject, len(bootstraps))
 	for i, bootstrap := range bootstraps {
@@ -46,6 +48,7 @@ func Subjects(cfg *config.Config) []Subject {
 			subjects[i] = builtins[bootstrap.Builtin]
 			subjects[i].Name, subjects[i].Builtin = cmp.Or(bootstrap.Name, bootstrap.Builtin), bootstrap.Builtin
 			subjects[i].Env, subjects[i].Setup = bootstrap.Env, bootstrap.Setup
+			subjects[i].OnlySlow = subjects[i].OnlySlow && len(cfg.Bootstraps) == 0
 		}
 		subjects[i].PowerCut = subjects[i].PowerCut || bootstrap.PowerCut
 		if len(bootstrap.Points) > 0 || bootstrap.MaxPoints > 0 {
@@ -91,10 +94,14 @@ func CheckPointVariable() error {
 
 // Needs lists what the cluster must offer to judge the subject.
 func (s Subject) Needs() []proxy.Capability {
+	needs := []proxy.Capability{proxy.Scratch}
 	if s.Kubeadm {
-		return []proxy.Capability{proxy.Scratch, proxy.Kubeadm}
+		needs = append(needs, proxy.Kubeadm)
 	}
-	return []proxy.Capability{proxy.Scratch}
+	if s.peer != nil {
+		needs = append(needs, proxy.Peers)
+	}
+	return needs
 }
 
 // OnMachine is what the bootstrap brings to its machine.

@@ -36,13 +36,16 @@ type Changes map[string]residue.Change
 
 // Changes lists what has been changed or removed so far.
 func (m *Machine) Changes(ctx context.Context) (Changes, error) {
-	now, err := m.LookAgain(ctx)
+	now, _, err := m.LookAgain(ctx)
 	if err != nil {
 		return nil, err
 	}
 	changes := Changes{}
 	for _, loss := range losses(m.Before, now, m.Name(), m.Subject.Dir) {
-		changes[loss.thing] = loss.change
+		// What the machine's own services write is tolerated anyway, and no reason to look closer.
+		if len(residue.Untolerated([]residue.Item{loss.item}, machinesOwn)) > 0 {
+			changes[loss.thing] = loss.change
+		}
 	}
 	return changes, nil
 }
@@ -55,7 +58,7 @@ func (m *Machine) Damage(ctx context.Context, intended Changes, between *residue
 	interval := m.Interval("watch-quiet")
 	interval.Timeout = m.Hold()
 	err = poll.Settle(ctx, interval, m.Hold(), func() (bool, error) {
-		now, err := m.LookAgain(ctx)
+		now, _, err := m.LookAgain(ctx)
 		if err != nil {
 			return false, err
 		}

@@ -9,13 +9,12 @@ import (
 	"path"
 	"slices"
 
-	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
-
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 )
 
 // Trial is what a scenario needs of the running spec.
@@ -139,22 +138,25 @@ func (m *Machine) Look(ctx context.Context, kinds ...residue.Kind) (*residue.Sna
 
 // Added is what the machine has now of the given kinds, and had not at the first look.
 func (m *Machine) Added(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
-	now, err := m.LookAgain(ctx, kinds...)
+	now, added, err := m.LookAgain(ctx, kinds...)
 	if err != nil {
 		return nil, err
 	}
-	added := residue.Diff(m.Before, now)
 	dropSuccessors(added, m.Before, now)
 	return added, nil
 }
 
-// LookAgain reads files only if one from the first look was written to: it may have been put back.
-func (m *Machine) LookAgain(ctx context.Context, kinds ...residue.Kind) (*residue.Snapshot, error) {
-	now, err := m.Look(ctx, kinds...)
-	if err == nil && slices.ContainsFunc(m.Blamed(residue.Diff(m.Before, now).Items(residue.File)), func(file residue.Item) bool {
-		return file.Change == residue.Changed
-	}) {
-		return m.Snapshot(ctx, residue.Options{Kinds: orAll(kinds), Contents: true})
+// LookAgain also gives the difference from the first look. It reads files only if
+// one from then was written to: it may have been put back.
+func (m *Machine) LookAgain(ctx context.Context, kinds ...residue.Kind) (now, added *residue.Snapshot, err error) {
+	for _, contents := range []bool{false, true} {
+		if now, err = m.Snapshot(ctx, residue.Options{Kinds: orAll(kinds), Contents: contents}); err != nil {
+			return nil, nil, err
+		}
+		added = residue.Diff(m.Before, now)
+		if !slices.ContainsFunc(m.Blamed(added.Items(residue.File)), func(file residue.Item) bool { return file.Change == residue.Changed }) {
+			break
+		}
 	}
-	return now, err
+	return now, added, nil
 }

@@ -23,11 +23,11 @@ var RunningKinds = []residue.Kind{residue.Process, residue.Socket, residue.Conta
 // State is the whole machine, named so that it can be compared with another. Of
 // files and of the kernel's tables it has only what differs from the first look.
 func (m *Machine) State(ctx context.Context) (sweep.State, error) {
-	now, err := m.LookAgain(ctx)
+	now, added, err := m.LookAgain(ctx)
 	if err != nil {
 		return sweep.State{}, err
 	}
-	state, added := m.Running(now), residue.Diff(m.Before, now)
+	state := m.Running(now)
 	state.Kinds = residue.AllKinds()
 	add := func(name string, item residue.Item, fields ...sweep.Field) {
 		state.Facts = append(state.Facts, m.fact(name, item, fields...))

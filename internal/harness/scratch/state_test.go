@@ -6,13 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
-
 	"pgregory.net/rapid"
 
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // madeUpMachine runs the named daemons, with all that may differ between machines drawn anew.

@@ -6,11 +6,10 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/aftermath-e2e/aftermath/internal/pattern"
-
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/pattern"
 )
 
 // Subject is what a launcher or a bootstrap brings to its machine.

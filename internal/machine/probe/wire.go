@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -115,3 +116,6 @@ func WithoutAmbientCluster(environment []string) []string {
 		return name == "KUBECONFIG" || name == "USE_EXISTING_CLUSTER" || strings.HasPrefix(name, "KUBERNETES_SERVICE_")
 	})
 }
+
+// ColourCode matches a terminal's control sequences, and the choice of character set that "tput sgr0" prints.
+var ColourCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\([0-~])`)

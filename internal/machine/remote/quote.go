@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 // errorLines are the looks of a line that names an error, the surest first.
@@ -12,15 +14,12 @@ var errorLines = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)\b(failed|cannot|can't|could not|unable to|not found|no such|denied|refused|in use)\b|^E\d{4} |level\W{1,3}error\b`),
 }
 
-var (
-	warning    = regexp.MustCompile(`(?i)^\W*warn|^[IW]\d{4} |level\W{1,3}(debug|info|warn)`)
-	colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-)
+var warning = regexp.MustCompile(`(?i)^\W*warn|^[IW]\d{4} |level\W{1,3}(debug|info|warn)`)
 
 // ErrorLine picks the first line of some output that names an error, since later
 // ones tend to follow from it. If none does, it gives the last line.
 func ErrorLine(output string) string {
-	lines := strings.FieldsFunc(strings.TrimSpace(colourCode.ReplaceAllString(output, "")), func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFunc(strings.TrimSpace(probe.ColourCode.ReplaceAllString(output, "")), func(r rune) bool { return r == '\n' || r == '\r' })
 	for _, looks := range errorLines {
 		for _, line := range lines {
 			if looks.MatchString(line) && !warning.MatchString(line) {

@@ -31,15 +31,30 @@ var links atomic.Uint32
 // NewBridge sets up the caller's own, new network namespace: loopback with the
 // given further address, and a bridge that routes between sandboxes.
 func NewBridge(name string, address netip.Prefix, local netip.Addr) error {
-	bridge := &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs()}
-	bridge.Name, bridge.HardwareAddr = name, hardwareAddress(address.Addr())
 	if err := prepareNamespace(); err != nil {
 		return err
 	}
+	if err := addBridge(name, hardwareAddress(address.Addr())); err != nil {
+		return err
+	}
+	return errors.Join(raise(name, address), raise("lo", netip.PrefixFrom(local, local.BitLen())))
+}
+
+// AddBridge makes a further bridge in that namespace. It has no address, so its sandboxes reach only each other.
+func AddBridge(name string) error { return addBridge(name, nil) }
+
+// RemoveBridge undoes AddBridge.
+func RemoveBridge(name string) error {
+	return netlink.LinkDel(&netlink.Bridge{LinkAttrs: netlink.LinkAttrs{Name: name}})
+}
+
+func addBridge(name string, address net.HardwareAddr) error {
+	bridge := &netlink.Bridge{LinkAttrs: netlink.NewLinkAttrs()}
+	bridge.Name, bridge.HardwareAddr, bridge.Flags = name, address, net.FlagUp
 	if err := netlink.LinkAdd(bridge); err != nil {
 		return fmt.Errorf("making a network bridge (is the kernel's bridge module there?): %w", err)
 	}
-	return errors.Join(raise(name, address), raise("lo", netip.PrefixFrom(local, local.BitLen())))
+	return nil
 }
 
 func (l *Link) plugIn(pid int) error {
@@ -76,9 +91,14 @@ func joinNetwork(spec Spec) error {
 
 // prepareNamespace sets only what belongs to the current network namespace.
 func prepareNamespace() error {
-	// IPv6 would configure addresses by itself, a second or two after boot.
-	for _, setting := range []string{"ipv4/ip_forward", "ipv6/conf/default/disable_ipv6", "ipv6/conf/" + insideLink + "/disable_ipv6"} {
-		if err := os.WriteFile("/proc/sys/net/"+setting, []byte("1"), 0o644); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for setting, value := range map[string]string{
+		"ipv4/ip_forward": "1",
+		// IPv6 would configure addresses by itself, a second or two after boot.
+		"ipv6/conf/default/disable_ipv6": "1", "ipv6/conf/" + insideLink + "/disable_ipv6": "1",
+		// Else each listing of a machine's sockets searches the host's whole table.
+		"ipv4/tcp_child_ehash_entries": "1024", "ipv4/udp_child_hash_entries": "128",
+	} {
+		if err := os.WriteFile("/proc/sys/net/"+setting, []byte(value), 0o644); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -27,6 +27,8 @@ type change struct {
 	routine bool
 	// counts means that the call returns how much it wrote.
 	counts bool
+	// syncs means that it syncs, and syncsWrites that it opens a file whose every write does.
+	syncs, syncsWrites bool
 }
 
 // decoder says what a system call is about to change. It has one of the two functions.
@@ -75,6 +77,12 @@ var decoders = func() map[int32]decoder {
 		unix.SYS_COPY_FILE_RANGE: copiesTo(2),
 		unix.SYS_FALLOCATE:       {other: call.fill},
 		unix.SYS_IOCTL:           {mayWait: true, other: call.clone, only: &argumentTest{1, unix.BPF_JEQ, unix.FICLONE}},
+
+		unix.SYS_SYNC:      syncs,
+		unix.SYS_SYNCFS:    syncs,
+		unix.SYS_FSYNC:     syncs,
+		unix.SYS_FDATASYNC: syncs,
+		unix.SYS_MSYNC:     syncs,
 
 		unix.SYS_MOUNT:      mounts("mount", named(1)),
 		unix.SYS_MOVE_MOUNT: mounts("mount", inFolder(2)),

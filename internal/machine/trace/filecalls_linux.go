@@ -10,7 +10,11 @@ func opens(p place, flags int) decoder {
 	}
 }
 
-func (c call) open(p place, flags uint64) change {
+// syncs is no step, but decides what a power cut after a later one leaves.
+var syncs = decoder{other: func(call) change { return change{syncs: true} }}
+
+func (c call) open(p place, flags uint64) (opened change) {
+	defer func() { opened.syncsWrites = flags&(unix.O_DSYNC|unix.O_DIRECT) != 0 }()
 	p.follow = flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0
 	switch f := c.find(p); {
 	case f.path == "":
@@ -113,10 +117,10 @@ func copiesTo(argument int) decoder {
 	return decoder{mayWait: true, other: func(c call) change { return c.writeTo(argument) }}
 }
 
-// fill is a write that returns no count.
+// fill is a write that returns no count, and whose new size the journal keeps.
 func (c call) fill() change {
 	written := c.writeTo(0)
-	written.counts = false
+	written.counts, written.syncs = false, true
 	return written
 }
 

@@ -28,6 +28,10 @@ type stepLog struct {
 	rewrites map[uint64]*rewrites
 	// maxRank falls as steps are thinned.
 	maxRank uint32
+
+	syncs int
+	// syncsWrites means that any write may be a sync.
+	syncsWrites bool
 }
 
 type numberedStep struct {
@@ -49,7 +53,15 @@ func newStepLog() *stepLog {
 	}
 }
 
+func (l *stepLog) noteSync(syncs, syncsWrites bool) {
+	if l.syncsWrites = l.syncsWrites || syncsWrites; syncs {
+		l.syncs++
+	}
+}
+
 func (l *stepLog) add(step Step) {
+	l.noteSync(l.syncsWrites && step.Call == "write", false)
+	step.Syncs = l.syncs
 	key := maphash.Comparable(l.seed, [3]string{step.Stage, step.Call, step.Path})
 	l.ordinals[key]++
 	step.Ordinal = l.ordinals[key]

@@ -60,6 +60,9 @@ func (r *run) called(c call) error {
 		return r.pass(c)
 	}
 	next := c.change()
+	if r.Steps {
+		r.steps.noteSync(next.syncs, next.syncsWrites)
+	}
 	if r.WatchFiles && decoders[c.number].file != nil {
 		if err := r.touch(next.path, next.from); err != nil {
 			return err

@@ -289,3 +289,16 @@ func BenchmarkNewFiles(b *testing.B) {
 		})
 	}
 }
+
+func TestAStepKnowsOfTheSyncsBeforeIt(t *testing.T) {
+	const script = `echo a >a; sync a; echo b >b; sync; mkdir c; echo d >d; dd if=a of=e oflag=dsync status=none`
+	var got []string
+	for _, step := range newMachine(t).trace(trace.Request{Steps: true}, "bash", "-c", script).Steps {
+		if step.Call == "write" {
+			got = append(got, fmt.Sprint(step.Path, " ", step.Syncs))
+		}
+	}
+	if want := []string{"/var/a 0", "/var/b 1", "/var/d 2", "/var/e 3"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"time"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 )
 
 // Bounds on what a talkative subject can make the probe remember.
@@ -14,9 +16,6 @@ const (
 	maxStages     = 500
 	maxOutputPart = 128 << 10
 )
-
-// colourCode matches a terminal's control sequences, and the choice of character set that "tput sgr0" prints.
-var colourCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\([0-~])`)
 
 // transcript turns output into stages and error lines.
 type transcript struct {
@@ -157,7 +156,7 @@ func (t *transcript) noteError(line string) {
 // readable takes the colour codes out of a line, unless the pattern needs them.
 func readable(pattern *regexp.Regexp, line []byte) []byte {
 	if bytes.IndexByte(line, '\x1b') >= 0 {
-		if plain := colourCode.ReplaceAll(line, nil); pattern.Match(plain) {
+		if plain := probe.ColourCode.ReplaceAll(line, nil); pattern.Match(plain) {
 			return plain
 		}
 	}

@@ -97,6 +97,8 @@ type Step struct {
 	At      time.Duration `json:"at"`
 	// Program is the name of the program that made the call.
 	Program string `json:"program"`
+	// Syncs counts the syncs that the run has begun by the step's end.
+	Syncs int `json:"syncs,omitempty"`
 }
 
 // Moment is a place in a stage: the start of a child, or else an output line.

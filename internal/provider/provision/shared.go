@@ -49,6 +49,8 @@ func (o Options) SupportedIfMade(capability proxy.Capability) error {
 		return &proxy.Unsupported{Capability: capability, Reason: "its machines have no disks of their own; use the embedded provider"}
 	case trialcluster.Capability:
 		return &proxy.Unsupported{Capability: capability, Reason: "it makes no cluster for one trial; use the embedded provider"}
+	case proxy.Peers:
+		return &proxy.Unsupported{Capability: capability, Reason: "its scratch machines cannot reach each other; use the embedded provider"}
 	case proxy.OwnApprover:
 		if o.OwnApprover() {
 			return nil

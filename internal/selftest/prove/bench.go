@@ -44,6 +44,7 @@ var targets = []struct {
 	{"allKindsGrowth", 12},
 	{"traceStepsRatio", 10},
 	{"traceFilesRatio", 10},
+	{"sweepSecondsPerPoint", 0.5},
 	{"orphansGrowth", 12},
 	{"orphansMiB", 1024},
 }
@@ -60,7 +61,7 @@ func (p Prover) Bench(ctx context.Context, binary string, samples int) error {
 	p.Settings = suite.Settings{Artifacts: p.Settings.Artifacts, ConfigFile: "config/embedded.yaml"}
 	b := bench{Prover: p, binary: binary, samples: samples, figures: figures{}}
 	var failures []error
-	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.tracing, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
+	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.tracing, b.sweeping, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
 		failures = append(failures, measure(ctx))
 	}
 

@@ -36,9 +36,19 @@ type Machine struct {
 
 	// ProviderID and Taint are for a cluster's node. Taint is a key, or empty.
 	ProviderID, Taint string
-	// KubernetesVersion is for kubeadm.
-	KubernetesVersion string
+	// The rest is for kubeadm. Shared is nil for a machine with no peers.
+	KubernetesVersion, NodeName string
+	Shared                      *SharedCluster
 }
+
+// SharedCluster is what the machine at First makes with "kubeadm init", and its peers join.
+type SharedCluster struct {
+	First                 netip.Addr
+	Token, CertificateKey string
+}
+
+// Joins reports whether the machine is to join a peer's cluster.
+func (m Machine) Joins() bool { return m.Shared != nil && m.Shared.First != m.Address }
 
 // Render returns the content of the file for one of the first four paths above.
 func (m Machine) Render(path string) ([]byte, error) {

@@ -44,7 +44,7 @@ func (h *hub) format(m *machine, name string, link *sandbox.Link) (err error) {
 	}
 	hosts := fmt.Sprintf("127.0.0.1 localhost\n::1 localhost\n%s %s\n", address, name)
 	if m.software.KubeadmVersion != "" {
-		hosts += fmt.Sprintf("%s control-plane\n", address)
+		hosts += fmt.Sprintf("%s %s\n", address, kubeadmNodeName(address))
 	}
 	failures := []error{
 		m.disk.Mkdir(toolDir),

@@ -32,6 +32,7 @@ type hub struct {
 	imageStores map[imageStoreKey]func() (string, error)
 	lastID      int
 	lastSlot    int
+	networks    privateNetworks
 }
 
 // Hub is the first process of a cluster's namespaces. It returns only on failure.
@@ -105,7 +106,7 @@ func (h *hub) serve(ctx context.Context, r Request, files []*os.File) (answer Re
 			err = fmt.Errorf("the embedded cluster has no machine named %q", r.Name)
 		}
 	case Scratch:
-		m, err = h.scratch(ctx, r.Run, r.Software)
+		m, err = h.scratch(ctx, r.Run, r.Software, r.Name)
 	case Companion:
 		joined := h.run(r.Run)
 		if joined == nil {

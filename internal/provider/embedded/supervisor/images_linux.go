@@ -50,7 +50,7 @@ func (h *hub) imageStore(run string, software Software) (string, error) {
 func (h *hub) makeImageStore(run string, software Software) (string, error) {
 	m := &machine{run: run, software: Software{Programs: software.Programs, SandboxImage: software.SandboxImage}}
 	_, err := h.create(m, func() error {
-		if err := h.buildScratch(h.health, m, "images"); err != nil {
+		if err := h.buildScratch(h.health, m, "images", ""); err != nil {
 			return err
 		}
 		for _, archive := range software.Archives {

@@ -35,6 +35,8 @@ type machine struct {
 	// stopTrial is set if it is a trial's whole cluster.
 	stopTrial func() error
 	released  bool
+	// network is nil for a machine with no peers.
+	network *privateNetwork
 }
 
 // instance is what a replacement changes and a reboot keeps.
@@ -121,7 +123,7 @@ func (h *hub) release(id int) error {
 		return nil
 	}
 	m.released = true
-	err := m.destroy()
+	err := errors.Join(m.destroy(), h.networks.leave(m.network))
 
 	h.mutex.Lock()
 	names := slices.Clone(m.names)

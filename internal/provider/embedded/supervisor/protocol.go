@@ -85,7 +85,7 @@ const (
 	Find       Verb = "find"        // answers the live Machine with Name
 	InstanceID Verb = "instance-id" // answers that of the node with Name, or none
 	Preload    Verb = "preload"     // imports Software's images ahead of the first machine that needs them
-	Scratch    Verb = "scratch"     // answers a new Machine with Software, which is no part of the cluster
+	Scratch    Verb = "scratch"     // answers a new Machine with Software, which is no part of the cluster, on the private network with Name if one is given
 	Companion  Verb = "companion"   // answers the run's one Machine in the API server's network namespace
 	Claim      Verb = "claim"       // adds Node, and answers its Machine once it is Ready
 	Reboot     Verb = "reboot"      // cuts the power of node ID and boots it again, maybe for a NewCertificate

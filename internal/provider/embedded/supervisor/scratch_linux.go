@@ -13,13 +13,22 @@ import (
 const kubeadmKubelet = `[ ! -e /var/lib/kubelet/kubeadm-flags.env ] || . /var/lib/kubelet/kubeadm-flags.env
 exec kubelet --config=` + nodeconfig.KubeletPath + ` --kubeconfig=` + kubeletKubeconfig + ` --bootstrap-kubeconfig=` + bootstrapKubeconfig + ` $KUBELET_KUBEADM_ARGS`
 
-func (h *hub) scratch(ctx context.Context, run string, software Software) (*machine, error) {
+func (h *hub) scratch(ctx context.Context, run string, software Software, network string) (*machine, error) {
 	m := &machine{run: run, software: software}
-	return h.create(m, func() error { return h.buildScratch(ctx, m, "scratch") })
+	return h.create(m, func() error { return h.buildScratch(ctx, m, "scratch", network) })
 }
 
-func (h *hub) buildScratch(ctx context.Context, m *machine, purpose string) error {
-	if err := h.format(m, fmt.Sprintf("%s-%d", purpose, m.id), &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}); err != nil {
+func (h *hub) buildScratch(ctx context.Context, m *machine, purpose, network string) (err error) {
+	link := &sandbox.Link{Address: scratchAddress, Gateway: scratchGateway}
+	settings := nodeconfig.Machine{Pods: scratchPods, KubernetesVersion: m.software.KubeadmVersion}
+	if network != "" {
+		if m.network, link.Address, err = h.networks.join(m.run + "/" + network); err != nil {
+			return err
+		}
+		link.Bridge, settings.Shared = m.network.bridge, &m.network.kubeadm
+	}
+	settings.Address, settings.NodeName = link.Address.Addr(), kubeadmNodeName(link.Address.Addr())
+	if err := h.format(m, fmt.Sprintf("%s-%d", purpose, m.id), link); err != nil {
 		return err
 	}
 	var further []string
@@ -27,7 +36,6 @@ func (h *hub) buildScratch(ctx context.Context, m *machine, purpose string) erro
 		further = []string{nodeconfig.CNIPath, nodeconfig.KubeadmPath}
 		m.services = append(m.services, sandbox.Service{Name: KubeletService, Args: []string{"sh", "-c", kubeadmKubelet}})
 	}
-	settings := nodeconfig.Machine{Address: scratchAddress.Addr(), Pods: scratchPods, KubernetesVersion: m.software.KubeadmVersion}
 	if err := h.addContainerd(m, settings, further...); err != nil {
 		return err
 	}
@@ -59,8 +67,14 @@ func (h *hub) power(ctx context.Context, r Request) error {
 	case r.Verb == Sync:
 		return m.disk.Sync()
 	}
+	kubelet, _ := m.client().Control(ctx, KubeletService, sandbox.Query) // Only a machine for kubeadm has one.
 	if err := m.disk.CutPower(ctx, r.KeepNames, m.powerOff); err != nil {
 		return fmt.Errorf("cutting the power: %w", err)
 	}
-	return h.boot(ctx, m)
+	err := h.boot(ctx, m)
+	// Kubernetes' packages enable the service, so it comes back by itself.
+	if err == nil && kubelet.Active {
+		_, err = m.client().Control(ctx, KubeletService, sandbox.Start)
+	}
+	return err
 }

@@ -44,6 +44,8 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 		return unavailable("its scratch machines are pods, with no disks of their own; use the embedded provider")
 	case trialcluster.Capability:
 		return unavailable("each trial needs a cluster to throw away, and the suite makes none beside yours; use the embedded provider")
+	case proxy.Peers:
+		return unavailable("its scratch machines cannot reach each other; use the embedded provider")
 	case proxy.OwnNode:
 		_, err := c.someDisposableNodes(ctx)
 		return err
