@@ -74,6 +74,22 @@ func TestNothingHides(t *testing.T) {
 	}
 }
 
+// The bundles are made up, after CRI-O's source.
+func TestWhatCRIOHasStoppedIsNoContainer(t *testing.T) {
+	m := newMachine(t)
+	look := m.since(residue.Options{Kinds: []residue.Kind{residue.Container}})
+	m.run(`bundle() { b=/run/containers/storage/overlay-containers/$1/userdata; mkdir -p $b; echo '{"annotations":{"'$2'":"u"}}' > $b/config.json; }
+		pod=io.kubernetes.pod.uid; true & gone=$!; wait
+		bundle live-sandbox $pod
+		bundle stopped-sandbox $pod; touch $b/stopped
+		bundle running $pod; echo 1 > $b/pidfile
+		bundle ended $pod; echo $gone > $b/pidfile
+		bundle pid-reused $pod; echo 1 > $b/pidfile
+		d=/var/lib/containers/storage/overlay-containers/pid-reused/userdata; mkdir -p $d; printf 0 > $d/exit
+		bundle of-podman other; echo $gone > $b/pidfile`)
+	m.Expect(look()).To(HaveField("Containers", ConsistOf(HaveField("ID", "live-sandbox"), HaveField("ID", "running"), HaveField("ID", "of-podman"))))
+}
+
 // The hierarchy is the host's, from the test's own cgroup down.
 func TestACgroupIsFound(t *testing.T) {
 	m := newMachine(t)

@@ -12,6 +12,7 @@ const (
 	cniConfigFolder = "/etc/cni/net.d"
 	taskFolderName  = "io.containerd.runtime.v2.task"
 	crioFolder      = "/run/containers/storage/overlay-containers"
+	crioDiskFolder  = "/var/lib/containers/storage/overlay-containers"
 )
 
 // leases reads host-local's default folder, and those that the CNI configuration names.
@@ -69,8 +70,11 @@ func (l *look) containers() ([]ContainerInfo, error) {
 		}
 		c.describeFrom(spec)
 		c.PID, _ = strconv.Atoi(strings.TrimSpace(string(pid)))
-		containers = append(containers, c)
-		return nil
+		ended, err := l.awaitsCollection(c)
+		if !ended {
+			containers = append(containers, c)
+		}
+		return err
 	}
 	err := l.eachGrandchild(folders, func(folder, namespace, id string) error {
 		return add(ContainerInfo{ID: id, Runtime: "containerd", Namespace: namespace, Bundle: path.Join(folder, namespace, id)}, "init.pid")
@@ -85,6 +89,23 @@ func (l *look) containers() ([]ContainerInfo, error) {
 		return add(ContainerInfo{ID: id, Runtime: "cri-o", Bundle: path.Join(folder, id, name)}, "pidfile")
 	})
 	return containers, err
+}
+
+// awaitsCollection reports a pod's container or sandbox that CRI-O has stopped. Its
+// bundle stays until kubelet collects garbage, as containerd's record of it does.
+func (l *look) awaitsCollection(c ContainerInfo) (bool, error) {
+	if c.Runtime != "cri-o" || c.PodUID == "" {
+		return false, nil
+	}
+	// A sandbox with no process has its mark in the bundle. conmon notes an exit on disk.
+	for _, mark := range []string{path.Join(c.Bundle, "stopped"), path.Join(crioDiskFolder, c.ID, "userdata", "exit")} {
+		if _, err := l.readFile(mark); !absent(err) {
+			return err == nil, err
+		}
+	}
+	// That folder may be configured to be elsewhere.
+	_, err := l.readFile(path.Join("/proc", strconv.Itoa(c.PID), "stat"))
+	return c.PID > 0 && absent(err), nil
 }
 
 // eachGrandchild visits FOLDER/CHILD/NAME once, however many of the folders

@@ -153,7 +153,8 @@ type LeaseInfo struct {
 }
 
 // ContainerInfo is a container for which containerd or CRI-O keeps a bundle:
-// it runs, or has ended and its task has not been deleted.
+// it runs, or has ended and its task has not been deleted. What CRI-O has
+// stopped of a pod is left out, since it waits for kubelet's garbage collection.
 type ContainerInfo struct {
 	ID string `json:"id"`
 	// Runtime is containerd or cri-o.
