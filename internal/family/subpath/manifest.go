@@ -91,6 +91,10 @@ func tempFolder(node *corev1.Node) string {
 	if isWindows(node) {
 		return "/Windows/Temp"
 	}
+	// Talos runs kubelet in a container, and it can bind only what that shares with the node.
+	if strings.HasPrefix(node.Status.NodeInfo.OSImage, "Talos") {
+		return "/var/log/containers"
+	}
 	return "/tmp"
 }
 

@@ -37,6 +37,15 @@ func soundLog(pod *corev1.Pod) string {
 	return log.String() + endOfMounts + "\n"
 }
 
+func TestOnTalosTheHostPathsAreWhereKubeletSeesThem(t *testing.T) {
+	g, node := NewWithT(t), madeUpNode("node", "linux", "v1.36.3", nil)
+	node.Status.NodeInfo.OSImage = "Talos (v1.11.2)"
+	pod, err := Manifest("space", node, Shape{})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(hostData(pod)).To(HaveEach(HavePrefix("/var/log/containers/space/")))
+	g.Expect(sweeperManifest("space", node)).To(HaveField("Spec.Volumes", ConsistOf(HaveField("HostPath.Path", "/var/log/containers"))))
+}
+
 func TestEveryMountIsShown(t *testing.T) {
 	g := NewWithT(t)
 	for shape, mounts := range map[Shape]int{{}: 20, {NoHostPath: true}: 15} {
