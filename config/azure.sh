@@ -3,9 +3,14 @@
 # It has not run against an account.
 set -euo pipefail
 
+if [[ -z ${PROVIDER_ID-} ]]; then
+	echo "the Node ${NODE_NAME-} is gone or has no spec.providerID, which the cloud's controller manager or kubelet's --provider-id sets" >&2
+	exit 1
+fi
+
 pattern='^azure:///subscriptions/([^/]+)/resourceGroups/([^/]+)/providers/Microsoft\.Compute/virtualMachineScaleSets/([^/]+)/virtualMachines/([0-9]+)$'
-if [[ ! ${PROVIDER_ID-} =~ $pattern ]]; then
-	echo "the provider ID '${PROVIDER_ID-}' is not that of a Uniform scale set's instance" >&2
+if [[ ! $PROVIDER_ID =~ $pattern ]]; then
+	echo "the provider ID '$PROVIDER_ID' is not that of a Uniform scale set's instance" >&2
 	exit 1
 fi
 scale_set=(--subscription "${BASH_REMATCH[1]}" --resource-group "${BASH_REMATCH[2]}" --name "${BASH_REMATCH[3]}")
@@ -23,7 +28,9 @@ instance-id)
 	echo "$id"
 	;;
 reboot)
-	vmss restart --instance-ids "$instance"
+	# A restart would shut down in order, and kubelet may then end its pods for good.
+	vmss stop --instance-ids "$instance" --skip-shutdown
+	vmss start --instance-ids "$instance"
 	;;
 replace)
 	# Reimaging would keep the machine's ID, so it is deleted, and the set grows back.

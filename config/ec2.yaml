@@ -1,7 +1,9 @@
 # yaml-language-server: $schema=schema.json
 #
 # A cluster on Amazon EC2, with its disposable nodes in an Auto Scaling group and
-# named by their private DNS names. It needs the aws command, signed in.
+# named by their private DNS names. It needs the aws command, signed in, and new
+# enough to know --skip-os-shutdown. A reboot stops and starts the instance, with
+# the group's health checks suspended meanwhile, so its disks must be on EBS.
 #
 # It has not run against an account. It destroys and reboots the machines of the
 # nodes that disposableNodes selects. Their replacements must get that label too.

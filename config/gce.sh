@@ -3,8 +3,13 @@
 # It has not run against an account.
 set -euo pipefail
 
-if [[ ! ${PROVIDER_ID-} =~ ^gce://([^/]+)/([^/]+)/([a-z][-a-z0-9]*)$ ]]; then
-	echo "the provider ID '${PROVIDER_ID-}' is not gce://PROJECT/ZONE/NAME" >&2
+if [[ -z ${PROVIDER_ID-} ]]; then
+	echo "the Node ${NODE_NAME-} is gone or has no spec.providerID, which the cloud's controller manager or kubelet's --provider-id sets" >&2
+	exit 1
+fi
+
+if [[ ! $PROVIDER_ID =~ ^gce://([^/]+)/([^/]+)/([a-z][-a-z0-9]*)$ ]]; then
+	echo "the provider ID '$PROVIDER_ID' is not gce://PROJECT/ZONE/NAME" >&2
 	exit 1
 fi
 project=${BASH_REMATCH[1]} zone=${BASH_REMATCH[2]} name=${BASH_REMATCH[3]}

@@ -44,6 +44,12 @@ func runExample(t *testing.T, cloud, verb, providerID, arms string) (code int, s
 
 func TestExampleCommands(t *testing.T) {
 	const gone = proxy.ExitInstanceGone
+	// The group's owner has suspended ReplaceUnhealthy, so that must not be resumed.
+	const ec2Group = `*describe-auto-scaling-instances*) echo pool;; *SuspendedProcesses*) echo ReplaceUnhealthy;;
+		*"suspend-processes "*" pool --scaling-processes HealthCheck --"*) echo suspended;;
+		*"resume-processes "*" pool --scaling-processes HealthCheck --"*) echo resumed;;`
+	const ec2PowerCycle = `"ec2 stop-instances --instance-ids i-0abc --skip-os-shutdown "*) touch off;; "ec2 wait instance-stopped "*) cat off && echo stopped;;
+		"ec2 start-instances --instance-ids i-0abc "*) touch on;; "ec2 wait instance-running "*) cat on && echo running;;`
 	for _, c := range []struct {
 		cloud, verb, name, arms string
 		code                    int
@@ -62,7 +68,9 @@ func TestExampleCommands(t *testing.T) {
 		{"ec2", "id", "terminated", `*) echo terminated;;`, gone, ""},
 		{"ec2", "id", "forgotten", `*) ;;`, gone, ""},
 		{"ec2", "id", "error", `*) exit 3;;`, 1, ""},
-		{"ec2", "reboot", "", `"ec2 reboot-instances --instance-ids i-0abc "*) ;;`, 0, ""},
+		{"ec2", "reboot", "no group", `*describe-auto-scaling-instances*) ;;` + ec2PowerCycle, 0, "stopped\nrunning\n"},
+		{"ec2", "reboot", "group", ec2Group + ec2PowerCycle, 0, "suspended\nstopped\nrunning\nresumed\n"},
+		{"ec2", "reboot", "refused", ec2Group + `*stop-instances*) exit 1;;`, 1, "suspended\nresumed\n"},
 		{"ec2", "replace", "group", `*describe-auto-scaling-instances*) echo pool;;
 			*describe-auto-scaling-groups*) echo i-0other; if [ -e done ]; then echo i-0new; else echo i-0abc; fi;;
 			*"terminate-instances --instance-ids i-0abc"*) touch done;;
@@ -73,7 +81,7 @@ func TestExampleCommands(t *testing.T) {
 		{"azure", "id", "live", `*"instanceId=='4'"*"--name pool"*) echo 5f;;`, 0, "5f\n"},
 		{"azure", "id", "gone", `*) ;;`, gone, ""},
 		{"azure", "id", "no scale set", `*) exit 3;;`, 1, ""},
-		{"azure", "reboot", "", `"vmss restart --instance-ids 4 "*) ;;`, 0, ""},
+		{"azure", "reboot", "", `"vmss stop --instance-ids 4 --skip-shutdown "*) echo off;; "vmss start --instance-ids 4 "*) echo on;;`, 0, "off\non\n"},
 		{"azure", "replace", "scale set", `"vmss show"*) echo 2;;
 			*list-instances*) printf 'aa\tpool000001\n'; if [ -e done ]; then printf 'cc\tpool00000A\n'; else printf 'bb\tpool000004\n'; fi;;
 			*"delete-instances --instance-ids 4 "*) ;;
@@ -96,5 +104,15 @@ func TestExampleCommandsRefuseAStrangeProviderID(t *testing.T) {
 				t.Errorf("%s, given %q: exit code %d and %q", cloud, providerID, code, stdout)
 			}
 		}
+	}
+}
+
+func TestExampleCommandsSayThatANodeHasNoProviderID(t *testing.T) {
+	for cloud := range clouds {
+		command := exec.CommandContext(t.Context(), "bash", root+"/config/"+cloud+".sh", "instance-id")
+		command.Env = []string{"NODE_NAME=worker", "PROVIDER_ID="}
+		said, err := command.CombinedOutput()
+		NewWithT(t).Expect(err).To(MatchError("exit status 1"))
+		NewWithT(t).Expect(string(said)).To(MatchRegexp(`Node worker .* no spec.providerID`))
 	}
 }
