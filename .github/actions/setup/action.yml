@@ -9,11 +9,12 @@ runs:
         cache: false
     - uses: actions/cache@v4
       with:
+        # An exclusion has no effect beneath a folder that is listed whole.
         path: |
           ~/go/pkg/mod
           ~/.cache/go-build
           ~/.cache/golangci-lint
-          ~/.cache/aftermath
+          ~/.cache/aftermath/*
           !~/.cache/aftermath/runs
         key: ${{ github.job }}-${{ runner.os }}-${{ hashFiles('go.sum', 'internal/build/programs/**') }}
         restore-keys: ${{ github.job }}-${{ runner.os }}-
