@@ -66,6 +66,11 @@ type Container struct {
 	Config struct {
 		Env []string
 	}
+	HostConfig struct {
+		// Binds are SOURCE:TARGET, and maybe :OPTIONS.
+		Binds   []string
+		Devices []struct{ PathOnHost string }
+	}
 }
 
 // Inspect describes a container.

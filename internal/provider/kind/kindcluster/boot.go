@@ -3,6 +3,7 @@ package kindcluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,30 @@ type blueprint struct {
 	image    string
 	network  string
 	env      []string
+	// fromHost are flags for the host's folders and devices.
+	fromHost []string
+}
+
+// What kind may give its nodes of the host. Which of them it does depends on the engine.
+const (
+	kernelModules = "/lib/modules"
+	deviceMapper  = "/dev/mapper"
+	fuseDevice    = "/dev/fuse"
+)
+
+// sameFromHost asks for those of the paths that one of kind's nodes got.
+func sameFromHost(node docker.Container, paths ...string) (flags []string) {
+	for _, bind := range node.HostConfig.Binds {
+		if source, _, _ := strings.Cut(bind, ":"); slices.Contains(paths, source) {
+			flags = append(flags, "--volume", bind)
+		}
+	}
+	for _, device := range node.HostConfig.Devices {
+		if slices.Contains(paths, device.PathOnHost) {
+			flags = append(flags, "--device", device.PathOnHost)
+		}
+	}
+	return flags
 }
 
 func checkHostname(name string) error {
@@ -48,7 +73,7 @@ func (c *Cluster) createArgs(b blueprint) []string {
 	for _, variable := range b.env {
 		args = append(args, "--env", variable)
 	}
-	return append(args, b.image)
+	return append(append(args, b.fromHost...), b.image)
 }
 
 // boot adds a machine and lets finish set it up. If either fails, nothing stays.

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
 
@@ -30,6 +31,20 @@ func fakeDocker(t *testing.T, script string) {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+func TestAnAddedNodeGetsWhatKindGaveItsOwn(t *testing.T) {
+	fakeDocker(t, `echo '{"HostConfig": {"Binds": ["/dev/mapper:/dev/mapper", "/lib/modules:/lib/modules:ro", "/home/me:/data"],
+		"Devices": [{"PathOnHost": "/dev/fuse"}, {"PathOnHost": "/dev/sda"}]}}'`)
+	own, err := docker.Inspect(t.Context(), "control-plane")
+	if err != nil {
+		t.Fatal(err)
+	}
+	args := new(Cluster).createArgs(blueprint{image: "image", fromHost: sameFromHost(own, kernelModules, deviceMapper, fuseDevice)})
+	const want = "SNAPSHOTTER --volume /dev/mapper:/dev/mapper --volume /lib/modules:/lib/modules:ro --device /dev/fuse image"
+	if got := strings.Join(args, " "); !strings.HasSuffix(got, want) {
+		t.Errorf("got %s, want it to end in %s", got, want)
+	}
 }
 
 func TestInstanceIDCommand(t *testing.T) {

@@ -42,7 +42,10 @@ func (n *claimedNode) boot(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	worker := blueprint{hostname: name, role: "worker", image: c.nodeImage(), network: c.name, env: proxyVariables(controlPlane.Config.Env)}
+	worker := blueprint{
+		hostname: name, role: "worker", image: c.nodeImage(), network: c.name, env: proxyVariables(controlPlane.Config.Env),
+		fromHost: sameFromHost(controlPlane, kernelModules, deviceMapper, fuseDevice),
+	}
 	booted, err := c.boot(ctx, worker, func(m *machine) error { return c.join(ctx, m, n.options) })
 	if err != nil {
 		return err

@@ -36,9 +36,15 @@ func (c *Cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 	if err != nil {
 		return nil, err
 	}
+	controlPlane, err := docker.Inspect(ctx, c.ControlPlane())
+	if err != nil {
+		return nil, err
+	}
 	scratch := blueprint{
 		hostname: "scratch-" + rand.String(5), role: "scratch", image: image, network: c.scratchNetwork(),
 		env: []string{"KUBEBUILDER_ASSETS=" + assetsDir},
+		// No kernel modules: one that a subject loaded would stay in the host's kernel.
+		fromHost: sameFromHost(controlPlane, deviceMapper, fuseDevice),
 	}
 	m, err := c.boot(ctx, scratch, func(m *machine) error {
 		if !options.Kubeadm {
