@@ -22,6 +22,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 )
@@ -54,7 +55,7 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 		return nil, err
 	}
 	request.Focus, request.Skip = withoutEmpty(request.Focus), withoutEmpty(request.Skip)
-	cache, err := check(request)
+	cache, traits, err := check(request)
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +73,14 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 	}
 	settings.ProgressFile = filepath.Join(settings.Artifacts, suite.ProgressLog)
 	settings.Owners = append(settings.Owners, os.Getpid())
+	limit := 0
+	if !traits.Borrowed { // Its machines share this one's kernel.
+		limit = inotifyLimit()
+	}
+	var warning string
+	if request.Procs, warning = procs(request, runtime.GOMAXPROCS(0), limit); warning != "" {
+		_, _ = fmt.Fprintln(out, "Warning:", warning)
+	}
 	command, err := ginkgoCommand(request, cache)
 	if err != nil {
 		return nil, err
@@ -106,25 +115,28 @@ func Run(request Request, out io.Writer) (*report.Report, error) {
 	return outcome, nil
 }
 
-// check finds what is wrong before anything is created, and returns the cache folder.
-func check(request Request) (string, error) {
+// check finds what is wrong before anything is created, and returns the cache folder and the provider's traits.
+func check(request Request) (cache string, traits provision.Traits, err error) {
 	options, err := suite.ProviderOptions(request.Settings, nil, io.Discard)
 	if err != nil {
-		return "", err
+		return "", traits, err
 	}
 	if _, err := types.ParseLabelFilter(request.LabelFilter); err != nil {
-		return "", fmt.Errorf("the label filter %q is not valid; use &&, || and ! between labels", request.LabelFilter)
+		return "", traits, fmt.Errorf("the label filter %q is not valid; use &&, || and ! between labels", request.LabelFilter)
 	}
 	for _, pattern := range slices.Concat(request.Focus, request.Skip) {
 		if _, err := regexp.Compile(pattern); err != nil {
-			return "", fmt.Errorf("focus and skip take regular expressions: %w", err)
+			return "", traits, fmt.Errorf("focus and skip take regular expressions: %w", err)
 		}
 	}
 	if err := Authorise(request.Settings); err != nil {
-		return "", err
+		return "", traits, err
 	}
-	_, _, err = suite.ChooseProvider(context.Background(), options)
-	return options.Programs.CacheDir(), err
+	name, _, err := suite.ChooseProvider(context.Background(), options)
+	if err != nil {
+		return "", traits, err
+	}
+	return options.Programs.CacheDir(), suite.NewProvider(name, options).Traits(), nil
 }
 
 // Authorise lets sudo ask for a password now: later the run is in the background.
@@ -155,7 +167,7 @@ func ginkgoCommand(request Request, cache string) (*exec.Cmd, error) {
 	}
 
 	args := []string{ginkgoRole, "--no-color", "-v", "--silence-skips", "--label-filter=" + request.LabelFilter,
-		"--procs=" + strconv.Itoa(procs(request)), "--timeout=" + request.Timeout.String()}
+		"--procs=" + strconv.Itoa(request.Procs), "--timeout=" + request.Timeout.String()}
 	for _, focus := range request.Focus {
 		args = append(args, "--focus="+focus)
 	}
@@ -181,24 +193,6 @@ func linkAsTest(self, cache string) (string, error) {
 		return "", err
 	}
 	return link, nil
-}
-
-// Specs mostly wait, so more run at once than there are cores.
-const (
-	procsPerCore = 4
-	maxProcs     = 16
-	focusedProcs = 4
-)
-
-func procs(request Request) int {
-	switch {
-	case request.Procs > 0:
-		return request.Procs
-	case len(request.Focus) > 0:
-		return focusedProcs
-	default:
-		return min(procsPerCore*runtime.GOMAXPROCS(0), maxProcs)
-	}
 }
 
 // withoutEmpty drops what an unset variable gives: an empty skip would match every spec.
