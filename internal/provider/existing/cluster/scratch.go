@@ -126,6 +126,9 @@ func (m *podMachine) setUpScratch(ctx context.Context, options proxy.ScratchOpti
 		if obstacle, err := m.obstacleToRunning(ctx, scratchImageKey); obstacle != "" || err != nil {
 			return obstacle, err
 		}
+		if obstacle, err := m.obstacleToEntering(ctx); obstacle != "" || err != nil {
+			return obstacle, err
+		}
 		_, err := m.script(ctx, nil, "systemctl is-active multi-user.target >&2; ctr version")
 		return kube.Obstacle(err)
 	})

@@ -42,7 +42,8 @@ func LinuxProbe(at Placement, image string) *corev1.Pod {
 	pod := privileged(at, "probe-", image, "sleep", lifetimeSeconds())
 	pod.Spec.HostPID = true
 	pod.Spec.HostNetwork = true
-	addEmptyDir(pod, "tools", proxy.ToolDir)
+	// In memory, because a hardened node runs no program from the disk that kubelet uses.
+	addEmptyDir(pod, "tools", proxy.ToolDir, corev1.StorageMediumMemory)
 	return pod
 }
 
@@ -67,7 +68,7 @@ func Scratch(at Placement, image string, keepImages bool) *corev1.Pod {
 		"unshare", "--cgroup", "--net", "bash", "-c", scratchInit, "scratch-init", strconv.FormatBool(keepImages))
 	pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "container", Value: "docker"}}
 	pod.Spec.Containers[0].TTY = true // systemd logs to the console, and would otherwise find the node's
-	addEmptyDir(pod, "var", "/mnt")
+	addEmptyDir(pod, "var", "/mnt", corev1.StorageMediumDefault)
 	return pod
 }
 
@@ -105,10 +106,10 @@ func base(at Placement, prefix, image string, command ...string) *corev1.Pod {
 	}
 }
 
-func addEmptyDir(pod *corev1.Pod, name, path string) {
+func addEmptyDir(pod *corev1.Pod, name, path string, medium corev1.StorageMedium) {
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{
 		Name:         name,
-		VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}},
+		VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: medium}},
 	})
 	container := &pod.Spec.Containers[0]
 	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path})

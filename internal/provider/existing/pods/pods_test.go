@@ -24,6 +24,10 @@ func TestNoPodHasAHostFolderOrATokenOrLivesForEver(t *testing.T) {
 	}
 }
 
+func TestTheProbeIsNotRunFromTheNodesDisk(t *testing.T) {
+	NewWithT(t).Expect(LinuxProbe(at, "image").Spec.Volumes).To(ConsistOf(HaveField("EmptyDir.Medium", corev1.StorageMediumMemory)))
+}
+
 func TestAScratchPodSharesNoNamespaceWithItsNode(t *testing.T) {
 	spec := Scratch(at, "image", false).Spec
 	NewWithT(t).Expect([]bool{spec.HostPID, spec.HostNetwork, spec.HostIPC}).To(HaveEach(BeFalse()))
