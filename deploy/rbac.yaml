@@ -50,6 +50,22 @@ rules:
 - apiGroups: [""]
   resources: [events]
   verbs: [list]
+# A dangling APIService keeps every namespace from going, the run's own too.
+- apiGroups: [""]
+  resources: [namespaces/finalize]
+  verbs: [update]
+# orphans.api lists Kubernetes' own types, but not Secrets: RBAC cannot allow
+# their metadata alone. rbac-list-all.yaml adds those, and custom resources.
+- apiGroups: [""]
+  resources: [configmaps, endpoints, limitranges, persistentvolumeclaims, persistentvolumes, podtemplates,
+    replicationcontrollers, resourcequotas, serviceaccounts, services]
+  verbs: [list]
+- apiGroups: [admissionregistration.k8s.io, apiextensions.k8s.io, apiregistration.k8s.io, apps, autoscaling, batch,
+    certificates.k8s.io, coordination.k8s.io, discovery.k8s.io, flowcontrol.apiserver.k8s.io, internal.apiserver.k8s.io,
+    networking.k8s.io, node.k8s.io, policy, rbac.authorization.k8s.io, resource.k8s.io, scheduling.k8s.io,
+    storage.k8s.io, storagemigration.k8s.io]
+  resources: ["*"]
+  verbs: [list]
 # The run's heartbeat.
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -80,7 +96,7 @@ spec:
     - apiGroups: ["", coordination.k8s.io]
       apiVersions: ["*"]
       operations: ["*"]
-      resources: [namespaces, pods, pods/exec, configmaps, secrets, leases]
+      resources: [namespaces, namespaces/finalize, pods, pods/exec, configmaps, secrets, leases]
   matchConditions:
   - name: the-suite
     expression: request.userInfo.username == 'system:serviceaccount:aftermath:aftermath'

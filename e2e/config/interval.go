@@ -27,6 +27,8 @@ var defaultIntervals = map[string]Interval{
 	"wait-machines":  {10 * time.Minute, time.Second},
 	"wait-adoption":  {3 * time.Minute, 500 * time.Millisecond},
 	"wait-delete":    {3 * time.Minute, time.Second},
+	"wait-answer":    {30 * time.Second, 250 * time.Millisecond},
+	"wait-audit":     {10 * time.Minute, time.Second},
 	"watch-quiet":    {5 * time.Second, 250 * time.Millisecond},
 }
 

@@ -2,8 +2,11 @@
 package kube
 
 import (
+	"time"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	capi "sigs.k8s.io/cluster-api/test/framework"
@@ -24,6 +27,19 @@ func NewClient(config *rest.Config) (client.WithWatch, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	return client.NewWithWatch(config, client.Options{Scheme: Scheme()})
+}
+
+// NewClientset makes a client that gives up on a request, and on its retries,
+// after answer. It is not for watches.
+func NewClientset(config *rest.Config, answer time.Duration) (*kubernetes.Clientset, error) {
+	return kubernetes.NewForConfig(Impatient(config, answer))
+}
+
+// Impatient is the config of such a client.
+func Impatient(config *rest.Config, answer time.Duration) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst, config.Timeout, config.WarningHandler = 50, 100, answer, rest.NoWarnings{}
+	return config
 }
 
 // Kubeconfig has one context, of the given name.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -79,6 +80,15 @@ func start(t *testing.T, reaper config.Reaper, newProvider func(provision.Option
 	s.Cluster, err = provider.Connect(t.Context(), handle)
 	s.Expect(err).NotTo(HaveOccurred())
 	return s
+}
+
+// in is the same cluster, for a subtest.
+func (s userCluster) in(t *testing.T) *userCluster {
+	s.WithT, s.t = NewWithT(t), t
+	s.SetDefaultEventuallyTimeout(timeout)
+	s.SetDefaultEventuallyPollingInterval(poll)
+	s.options.Artifacts = filepath.Join(s.options.Artifacts, path.Base(t.Name()))
+	return &s
 }
 
 // settings is a config for the cluster that disturbs nothing.

@@ -89,6 +89,7 @@ func (s *userCluster) expectReportIn(archive []byte) {
 	s.Expect(written.Problems).To(BeEmpty())
 	s.expectAll(written, "passed", "subpath.pod-terminates", "subpath.node-clean", "subpath.after-restart",
 		"subpath.source-deleted", "orphans.none")
+	s.expectAll(written, "skipped.*may not list secrets$", "orphans.api")
 	s.Expect(filepath.Join(dir, report.JUnitFile)).To(BeARegularFile())
 	s.Expect(filepath.Join(dir, report.HTMLFile)).To(BeARegularFile())
 }

@@ -72,12 +72,18 @@ func (s *userCluster) run(cfg *config.Config, focus string) outcome {
 
 func (s *userCluster) runCommand(variables []string, args ...string) outcome {
 	s.t.Helper()
+	run := s.runToReport(variables, args...)
+	s.Expect(run.Problems).To(BeEmpty())
+	return run
+}
+
+func (s *userCluster) runToReport(variables []string, args ...string) outcome {
+	s.t.Helper()
 	artifacts := filepath.Join(s.options.Artifacts, "run")
 	code, output := s.command(append(variables, "ARTIFACTS="+artifacts), args...)
 	written, err := report.Read(filepath.Join(artifacts, report.JSONFile))
 	s.Expect(err).NotTo(HaveOccurred())
 	s.Expect(written.Provider).To(Equal("existing"))
-	s.Expect(written.Problems).To(BeEmpty())
 	return outcome{Report: written, code: code, output: output, artifacts: artifacts}
 }
 

@@ -7,11 +7,11 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
@@ -27,28 +27,26 @@ func TestShippedConfigLeavesTheClusterAsItWas(t *testing.T) {
 	s.Expect(run.code).To(BeZero())
 	s.Expect(run.output).To(ContainSubstring("server %s, context ", s.GetRESTConfig().Host))
 	s.expectAll(run.Report, "passed", "subpath.pod-terminates", "subpath.node-clean", "subpath.after-restart",
-		"subpath.source-deleted", "orphans.none")
+		"subpath.source-deleted", "orphans.none", "orphans.api")
 	s.expectAll(run.Report, "skipped.*set existing.disposableNodes", "rotation.node-replaced", "rotation.reboot-keeps-node",
 		"subpath.kubelet-down", "leak.failed-start", "bootstrap.converges")
 	s.expectAll(run.Report, "skipped.*adoption.template", "adoption.machines-kept")
 }
 
-// objects words every object but events, with what a run could have changed in it.
+// objects words every object but events and the tests' own types, with what a run could have changed in it.
 func (s *userCluster) objects() []string {
 	restConfig := s.GetRESTConfig()
-	restConfig.WarningHandler = rest.NoWarnings{}
-	served, err := s.GetClientSet().Discovery().ServerPreferredResources()
-	s.Expect(err).NotTo(HaveOccurred())
-	resources, err := discovery.GroupVersionResources(discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "create"}}, served))
+	restConfig.QPS, restConfig.WarningHandler = -1, rest.NoWarnings{}
+	served, err := kube.Discover(s.t.Context(), s.GetClientSet().Discovery())
 	s.Expect(err).NotTo(HaveOccurred())
 	api := metadata.NewForConfigOrDie(restConfig)
 
 	var worded []string
-	for resource := range resources {
-		if resource.Resource == "events" {
+	for _, resource := range served.Resources {
+		if !resource.Stored || resource.Resource == "events" || resource.Group == "example.test" {
 			continue
 		}
-		list, err := api.Resource(resource).List(s.t.Context(), metav1.ListOptions{})
+		list, err := api.Resource(resource.GroupVersionResource).List(s.t.Context(), metav1.ListOptions{})
 		s.Expect(err).NotTo(HaveOccurred())
 		for _, object := range list.Items {
 			worded = append(worded, fmt.Sprintln(resource.Resource, object.Namespace, object.Name, object.UID, object.Generation, object.Labels, object.Annotations))

@@ -9,10 +9,9 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/selftest/testplane"
 )
 
 // plane is a real control plane on loopback, with no node.
@@ -22,25 +21,9 @@ type plane struct {
 }
 
 func startPlane(t *testing.T) plane {
-	g := NewWithT(t)
-	store, err := programs.NewStore(programs.Options{Progress: os.Stderr})
-	g.Expect(err).NotTo(HaveOccurred())
-	built, err := store.GetAll(t.Context(), programs.Host(), programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager)
-	g.Expect(err).NotTo(HaveOccurred())
-
-	server := &envtest.APIServer{Path: built[programs.KubeAPIServer].Path}
-	server.Configure().Disable("disable-admission-plugins").Set("advertise-address", "127.0.0.1").Set("endpoint-reconciler-type", "none")
-	environment := &envtest.Environment{
-		UseExistingCluster:       ptr.To(false),
-		ControlPlane:             envtest.ControlPlane{APIServer: server, Etcd: &envtest.Etcd{Path: built[programs.Etcd].Path}},
-		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
-	}
-	t.Cleanup(func() { g.Expect(environment.Stop()).To(Succeed()) })
-	rest, err := environment.Start()
-	g.Expect(err).NotTo(HaveOccurred())
-
-	p := plane{client: kubernetes.NewForConfigOrDie(rest), kubeconfig: writeFile(t, "kubeconfig", string(environment.KubeConfig))}
-	startDaemon(t, nil, built[programs.KubeControllerManager].Path, "--kubeconfig", p.kubeconfig, "--secure-port=0", "--leader-elect=false",
+	bare := testplane.Start(t)
+	p := plane{client: kubernetes.NewForConfigOrDie(bare.Config), kubeconfig: bare.Kubeconfig}
+	startDaemon(t, nil, bare.Program(t, programs.KubeControllerManager), "--kubeconfig", p.kubeconfig, "--secure-port=0", "--leader-elect=false",
 		"--controllers=namespace-controller,serviceaccount-controller,root-ca-certificate-publisher-controller")
 	return p
 }

@@ -5,9 +5,12 @@ package existing
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -37,14 +40,24 @@ func (p *provider) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := found.Version(ctx); err != nil {
-		return err
+	if _, err = found.Version(ctx); err == nil {
+		err = found.CheckSelectors(ctx, p.options.Config.Existing)
 	}
-	return found.CheckSelectors(ctx, p.options.Config.Existing)
+	if found.Throttled(err) {
+		return nil // The settings are right, so the run goes on to a report of what it could see.
+	}
+	return err
 }
 
-// Start's handle is the path of a kubeconfig that holds the chosen context only,
-// because both test frameworks take a file's current context.
+// handle is what Start tells Connect.
+type handle struct {
+	// Kubeconfig holds the chosen context only, because both test frameworks take a file's current one.
+	Kubeconfig string
+	// NoHome says why an audit has no namespace, and Refused that the cluster meant it so.
+	NoHome  string
+	Refused bool
+}
+
 func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte, error) {
 	found, err := p.announce(ctx)
 	if err != nil {
@@ -54,11 +67,16 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 	if err := clientcmd.WriteToFile(*found.Kubeconfig, kubeconfig); err != nil {
 		return nil, err
 	}
-	if p.registry, err = runs.Open(found.REST, p.options.Config); err != nil {
-		return nil, err
+	started := handle{Kubeconfig: kubeconfig}
+	if p.options.Audit && len(needs) == 0 {
+		return json.Marshal(started)
 	}
-	if p.stopHeartbeat, err = p.registry.Begin(ctx, p.options.RunID); err != nil {
-		return nil, err
+	if err := p.makeHome(ctx, found); err != nil {
+		if !p.options.Audit || ctx.Err() != nil {
+			return nil, err
+		}
+		// The cause may be the very thing that the rest of the audit would find.
+		started.NoHome, started.Refused = err.Error(), runs.IsRefusal(err)
 	}
 	if slices.Contains(needs, proxy.Scratch) || slices.Contains(needs, proxy.Kubeadm) {
 		opened, err := cluster.Open(kubeconfig, p.options)
@@ -69,13 +87,40 @@ func (p *provider) Start(ctx context.Context, needs []proxy.Capability) ([]byte,
 			return nil, err
 		}
 	}
-	return []byte(kubeconfig), nil
+	return json.Marshal(started)
 }
 
-func (p *provider) Connect(_ context.Context, handle []byte) (proxy.Cluster, error) {
-	opened, err := cluster.Open(string(handle), p.options)
+func (p *provider) makeHome(ctx context.Context, found *target.Target) error {
+	ctx, cancel := context.WithTimeout(ctx, p.options.Config.Interval("default", "wait-start").Timeout+p.answer())
+	defer cancel()
+	registry, err := runs.Open(found.REST, p.options.Config)
+	if err != nil {
+		return err
+	}
+	home, err := registry.PlanHome(ctx, p.options.RunID)
+	if err != nil {
+		return err
+	}
+	p.registry = registry
+	p.stopHeartbeat, err = registry.Begin(ctx, home)
+	return err
+}
+
+func (p *provider) answer() time.Duration {
+	return p.options.Config.Interval("default", "wait-answer").Timeout
+}
+
+func (p *provider) Connect(_ context.Context, encoded []byte) (proxy.Cluster, error) {
+	var started handle
+	if err := json.Unmarshal(encoded, &started); err != nil {
+		return nil, fmt.Errorf("reading the handle that Start returned: %w", err)
+	}
+	opened, err := cluster.Open(started.Kubeconfig, p.options)
 	if err != nil {
 		return nil, err
+	}
+	if started.NoHome != "" {
+		opened.DoWithoutHome(started.NoHome, started.Refused)
 	}
 	return opened, nil
 }
@@ -86,6 +131,11 @@ func (p *provider) Stop(ctx context.Context) error {
 	}
 	if p.stopHeartbeat != nil {
 		defer p.stopHeartbeat()
+	}
+	if p.options.Audit {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, p.options.Config.Interval("default", "wait-pod-gone").Timeout+p.answer())
+		defer cancel()
 	}
 	events, readErr := p.registry.Events(ctx, p.options.RunID)
 	saveErr := errors.Join(readErr, p.options.SaveFile("existing-events.log", events))

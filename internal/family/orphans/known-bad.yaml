@@ -16,3 +16,27 @@
   sound: true
   covers:
   - {requirement: orphans.none}
+
+- name: api-after-kept-finalizer
+  about: a cluster after a KCP that never releases its finalizer has deleted a Cluster
+  config: &short-deletion |
+    formatVersion: 1
+    intervals: {default/wait-delete: [30s, 1s], orphans/wait-residue: [10s, 100ms]}
+  edits:
+  - program: capi-control-plane
+    file: controlplane/kubeadm/reconcilers/kubeadmcontrolplane/kubeadmcontrolplane_controller.go
+    func: reconcileDelete
+    node: statement
+    mentions: RemoveFinalizer
+    with: "if false { $0 }"
+  after: &deletion 'adoption\.delete-is-clean \[.*replicas-1'
+  catches:
+  - {requirement: orphans.api, reason: "^object KubeadmControlPlane \\S+ is stuck in deletion on the finalizer kubeadm.controlplane"}
+
+- name: api-after-deleted-cluster
+  about: a cluster after today's KCP has done the same
+  config: *short-deletion
+  after: *deletion
+  sound: true
+  covers:
+  - {requirement: orphans.api}

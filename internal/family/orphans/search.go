@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
@@ -34,7 +35,9 @@ const maxPause = 5 * time.Second
 
 // Search looks for orphans in a cluster.
 type Search struct {
+	// Client gives up on a request that is not answered, which would cut a watch short.
 	Client       kubernetes.Interface
+	WatchPods    cache.WatchFuncWithContext
 	NodeSelector string
 	Access       func(ctx context.Context, node string) (proxy.Machine, error)
 	// Attach prepares a Linux node for snapshots.
@@ -86,8 +89,8 @@ type listedNode struct {
 func (s Search) Run(ctx context.Context) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	known, pods := newKnownPods(), s.Client.CoreV1().Pods("")
-	watch, err := kube.StartWatch(ctx, "pods", pods.List, pods.Watch, known.see)
+	known := newKnownPods()
+	watch, err := kube.StartWatch(ctx, "pods", s.Client.CoreV1().Pods("").List, s.WatchPods, known.see)
 	if err != nil {
 		return Result{}, err
 	}

@@ -83,7 +83,7 @@ func (w *world) count(opened int) {
 func (w *world) search() (Result, error) {
 	defer func() { w.Expect(w.open).To(BeZero(), "nodes left open") }()
 	return Search{
-		Client: w.client, NodeSelector: w.selector, KubeletPods: w.defined,
+		Client: w.client, WatchPods: w.client.CoreV1().Pods("").Watch, NodeSelector: w.selector, KubeletPods: w.defined,
 		Access: func(_ context.Context, node string) (proxy.Machine, error) {
 			w.count(1)
 			return machine{world: w, name: node}, nil

@@ -28,6 +28,9 @@ type Options struct {
 	Sudo bool
 	// SkipCleanup leaves the cluster for inspection, as Up does.
 	SkipCleanup bool
+	// Audit means that only read-only specs are selected. They make nothing in a
+	// cluster but through a capability.
+	Audit bool
 }
 
 // Provider is a built-in provider.

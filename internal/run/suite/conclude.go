@@ -15,11 +15,13 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/build/release"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 	"github.com/aftermath-e2e/aftermath/internal/report/html"
@@ -38,27 +40,33 @@ func (r *run) recordProgram(built programs.Built) error {
 }
 
 func (r *run) describeCluster(ctx context.Context) error {
-	client := r.cluster.GetClientSet()
+	client, err := kube.NewClientset(r.cluster.GetRESTConfig(), r.plan.Config.Interval("default", "wait-answer").Timeout)
+	if err != nil {
+		return err
+	}
 	version, err := client.Discovery().ServerVersion()
 	if err != nil {
 		return fmt.Errorf("asking the cluster for its version: %w", err)
 	}
 	r.report.Cluster.Version = version.GitVersion
-	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: r.cluster.NodeSelector()})
-	if err != nil {
-		return fmt.Errorf("listing the cluster's nodes: %w", err)
-	}
 
 	const origin = "as the cluster reports it"
 	r.report.Programs = []report.Program{{Name: string(programs.KubeAPIServer), Version: version.GitVersion, Origin: origin}}
 	var systems []string
-	for _, node := range nodes.Items {
+	_, err = kube.Each(ctx, client.CoreV1().Nodes().List, metav1.ListOptions{LabelSelector: r.cluster.NodeSelector()}, func(node *corev1.Node) {
 		info := node.Status.NodeInfo
 		runtime, runtimeVersion, _ := strings.Cut(info.ContainerRuntimeVersion, "://")
 		systems = append(systems, info.OperatingSystem)
 		r.report.Programs = append(r.report.Programs,
 			report.Program{Name: string(programs.Kubelet), Version: info.KubeletVersion, Origin: origin},
 			report.Program{Name: runtime, Version: runtimeVersion, Origin: origin})
+	})
+	if err != nil && r.options.Audit {
+		r.warn("the report does not describe the nodes: " + err.Error())
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("listing the cluster's nodes: %w", err)
 	}
 	slices.Sort(systems)
 	r.report.Cluster.OperatingSystems = slices.Compact(systems)

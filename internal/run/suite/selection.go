@@ -11,6 +11,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/specs"
+	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/pattern"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
@@ -61,6 +62,10 @@ func (r *run) noteSelection(preview ginkgo.Report, asked types.SuiteConfig) erro
 			r.needsCluster = r.needsCluster || !ours || c.NeedsCluster()
 		}
 	}
+	r.options.Audit = len(r.selected) == len(selected) && !slices.ContainsFunc(r.selected, func(c harness.Case) bool {
+		requirement, _ := catalogue.Find(c.ID)
+		return !requirement.ReadOnly
+	})
 	// One selection may serve several configs, so what the default one has is no misspelling.
 	var ids []string
 	for _, c := range casesOf(config.Default()) {

@@ -86,7 +86,7 @@ func TestRequireTakesAFamilyOrTheStartOfAnID(t *testing.T) {
 	for list, want := range map[string][]catalogue.ID{
 		"leak.failed-start": {"leak.failed-start"},
 		"leak.failed":       {"leak.failed-start", "leak.failed-start-files"},
-		"orphans.":          {"orphans.none"},
+		"orphans.":          {"orphans.none", "orphans.api"},
 	} {
 		NewWithT(t).Expect(parseRequired(list)).To(Equal(want), list)
 	}

@@ -114,7 +114,7 @@ func (n *claimedNode) openProbe(ctx context.Context) (_ *podMachine, err error) 
 	if err := n.awaitReady(ctx); err != nil {
 		return nil, err
 	}
-	n.probe, err = n.cluster.access(ctx, n.name)
+	n.probe, err = n.cluster.access(ctx, n.name, waitsForNode)
 	return n.probe, err
 }
 

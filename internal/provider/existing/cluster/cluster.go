@@ -32,6 +32,7 @@ type Cluster struct {
 	rest     *rest.Config
 	client   kubernetes.Interface
 	registry *runs.Registry
+	noHome   error
 }
 
 // Open reads a kubeconfig, and contacts nothing yet.

@@ -26,7 +26,7 @@ func (m *podMachine) Exec(ctx context.Context, command proxy.Command) error {
 		return errors.New("the command is empty")
 	}
 	url := m.cluster.client.CoreV1().RESTClient().Post().
-		Namespace(m.pod.Namespace).Resource("pods").Name(m.pod.Name).SubResource("exec").
+		Namespace(m.pod.Namespace).Resource("pods").Name(m.pod.Name).SubResource("exec").Timeout(0).
 		VersionedParams(&corev1.PodExecOptions{
 			Container: pods.Container,
 			Command:   slices.Concat(m.wrapper, command.Args),

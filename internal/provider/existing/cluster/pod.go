@@ -35,19 +35,33 @@ type podMachine struct {
 	name     string
 	platform proxy.Platform
 	// wrapper goes before each command.
-	wrapper []string
+	wrapper  []string
+	patience nodePatience
 }
+
+// nodePatience says what a pod does about a node that is no longer Ready.
+type nodePatience int
+
+const (
+	// waitsForNode suits a node that the suite disturbs, and that is due to come back.
+	waitsForNode nodePatience = iota
+	// givesUpOnNode fails the pod's start, and removes the pod by force.
+	givesUpOnNode
+)
 
 // Access implements proxy.Cluster.
 func (c *Cluster) Access(ctx context.Context, nodeName string) (proxy.Machine, error) {
-	probe, err := c.access(ctx, nodeName)
+	probe, err := c.access(ctx, nodeName, givesUpOnNode)
 	if err != nil {
 		return nil, err
 	}
 	return probe, nil
 }
 
-func (c *Cluster) access(ctx context.Context, nodeName string) (*podMachine, error) {
+func (c *Cluster) access(ctx context.Context, nodeName string, patience nodePatience) (*podMachine, error) {
+	if c.noHome != nil {
+		return nil, asUnsupported(proxy.NodeAccess, c.noHome)
+	}
 	node, err := c.client.CoreV1().Nodes().Get(ctx, nodeName, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
@@ -59,16 +73,16 @@ func (c *Cluster) access(ctx context.Context, nodeName string) (*podMachine, err
 	if platformOf(node).OS == "windows" {
 		pod, imageKey = pods.WindowsProbe(c.placement(nodeName), c.settings.WindowsProbeImage), "existing.windowsProbeImage"
 	}
-	probe, err := c.startPod(ctx, pod, node, imageKey)
+	probe, err := c.startPod(ctx, pod, node, imageKey, patience)
 	return probe, asUnsupported(proxy.NodeAccess, err)
 }
 
-func (c *Cluster) startPod(ctx context.Context, pod *corev1.Pod, node *corev1.Node, imageKey string) (*podMachine, error) {
+func (c *Cluster) startPod(ctx context.Context, pod *corev1.Pod, node *corev1.Node, imageKey string, patience nodePatience) (*podMachine, error) {
 	pod, err := c.client.CoreV1().Pods(pod.Namespace).Create(ctx, pod, metav1.CreateOptions{})
 	if err != nil {
 		return nil, refusalAsUnavailable(err)
 	}
-	machine := &podMachine{cluster: c, pod: pod, name: node.Name, platform: platformOf(node)}
+	machine := &podMachine{cluster: c, pod: pod, name: node.Name, platform: platformOf(node), patience: patience}
 	err = poll.For(ctx, c.interval("wait-pod"), fmt.Sprintf("the pod %s to run on %s", pod.Name, node.Name), func(ctx context.Context) (string, error) {
 		return machine.obstacleToRunning(ctx, imageKey)
 	})
@@ -86,7 +100,11 @@ func (m *podMachine) obstacleToRunning(ctx context.Context, imageKey string) (st
 	if err != nil {
 		return kube.Obstacle(err)
 	}
-	return obstacleToRunning(pod, imageKey)
+	obstacle, err := obstacleToRunning(pod, imageKey)
+	if obstacle != "" && m.patience == givesUpOnNode && m.cluster.registry.NodeIsDown(ctx, m.name) {
+		return "", fmt.Errorf("%s is no longer Ready", m.name)
+	}
+	return obstacle, err
 }
 
 func obstacleToRunning(pod *corev1.Pod, imageKey string) (string, error) {
@@ -115,14 +133,17 @@ func obstacleToRunning(pod *corev1.Pod, imageKey string) (string, error) {
 func (m *podMachine) Name() string             { return m.name }
 func (m *podMachine) Platform() proxy.Platform { return m.platform }
 
-// Release waits for the pod to go, which means that its processes have ended.
+// Release waits for the pod to go, which on a live node means that its processes have ended.
 func (m *podMachine) Release(ctx context.Context) error {
 	return poll.For(ctx, m.cluster.interval("wait-pod-gone"), "the pod "+m.pod.Name+" to go", func(ctx context.Context) (string, error) {
 		err := m.cluster.client.CoreV1().Pods(m.pod.Namespace).Delete(ctx, m.pod.Name, metav1.DeleteOptions{})
 		switch {
 		case apierrors.IsNotFound(err):
 			return "", nil
-		case err != nil:
+		case err == nil && m.patience == givesUpOnNode:
+			_, err = m.cluster.registry.FreePod(ctx, m.pod.Namespace, m.pod.Name)
+		}
+		if err != nil {
 			return kube.Obstacle(err)
 		}
 		return "it is terminating on " + m.pod.Spec.NodeName, nil

@@ -87,7 +87,7 @@ func (c *Cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (pr
 	if err != nil {
 		return nil, err
 	}
-	machine, err := c.startPod(ctx, pods.Scratch(c.placement(node.Name), c.settings.ScratchImage, options.Kubeadm), node, scratchImageKey)
+	machine, err := c.startPod(ctx, pods.Scratch(c.placement(node.Name), c.settings.ScratchImage, options.Kubeadm), node, scratchImageKey, waitsForNode)
 	if err != nil {
 		return nil, asUnsupported(capability, err)
 	}

@@ -28,6 +28,14 @@ func asUnsupported(capability proxy.Capability, err error) error {
 	return err
 }
 
+// DoWithoutHome tells why an audit has no namespace for its probe pods. If the
+// cluster refused one, the specs that need them are skipped, and else they are errors.
+func (c *Cluster) DoWithoutHome(why string, refused bool) {
+	if c.noHome = errors.New(why); refused {
+		c.noHome = unavailable(why)
+	}
+}
+
 // Supports implements proxy.Cluster.
 func (c *Cluster) Supports(ctx context.Context, capability proxy.Capability) error {
 	return asUnsupported(capability, c.check(ctx, capability))
@@ -36,6 +44,9 @@ func (c *Cluster) Supports(ctx context.Context, capability proxy.Capability) err
 func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error {
 	switch capability {
 	case proxy.NodeAccess:
+		if c.noHome != nil {
+			return c.noHome
+		}
 		return c.checkAdmitted(ctx, pods.LinuxProbe(c.placement(""), c.settings.ProbeImage))
 	case proxy.Scratch, proxy.Kubeadm:
 		_, err := c.checkScratch(ctx, capability == proxy.Kubeadm)

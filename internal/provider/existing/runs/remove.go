@@ -27,35 +27,50 @@ var (
 )
 
 // Remove deletes a run's namespaces, which hold all that it makes in a user's
-// cluster, and waits for them to go. It strips no finalizer. The home goes last
-// and only if all else went, so that RemoveDead finds an unfinished removal.
+// cluster, and waits for them to go. It strips no controller's finalizer. The home
+// goes last and only if all else went, so that RemoveDead finds an unfinished removal.
 func (r *Registry) Remove(ctx context.Context, runID string) error {
 	podsGone := r.config.Interval("default", "wait-pod-gone")
 	// The privileged pods go first, whatever else gets stuck.
-	failures := []error{r.deleteAll(ctx, podResource, Home(runID), labelled(runID), podsGone)}
+	failures := []error{r.deleteAll(ctx, podResource, Home(runID), labelled(runID), podsGone, r.FreePod)}
 
-	namespaces, err := r.objects.Resource(namespaceResource).List(ctx, labelled(runID))
-	if err != nil {
-		return errors.Join(append(failures, fmt.Errorf("listing the namespaces of run %s: %w", runID, err))...)
+	spared := []string{"metadata.name!=" + Home(runID)}
+	others := labelled(runID)
+	others.FieldSelector = spared[0]
+	var namespaces *metav1.PartialObjectMetadataList
+	if err := poll.For(ctx, podsGone, "a list of the namespaces of run "+runID, func(ctx context.Context) (_ string, err error) {
+		namespaces, err = r.objects.Resource(namespaceResource).List(ctx, others)
+		return kube.Obstacle(err)
+	}); err != nil {
+		return leftBy(runID, append(failures, err)...)
 	}
 	// A Cluster needs its namespace's Secrets to give its machines back.
-	spared := []string{"metadata.name!=" + Home(runID)}
 	for _, namespace := range namespaces.Items {
-		if err := r.deleteAll(ctx, clusterResource, namespace.Name, metav1.ListOptions{}, r.config.Interval("kcp-adoption", "wait-delete")); err != nil {
+		if err := r.deleteAll(ctx, clusterResource, namespace.Name, metav1.ListOptions{}, r.config.Interval("kcp-adoption", "wait-delete"), nil); err != nil {
 			failures = append(failures, fmt.Errorf("%w; their machines may still be running", err))
 			spared = append(spared, "metadata.name!="+namespace.Name)
 		}
 	}
-	others := labelled(runID)
 	others.FieldSelector = strings.Join(spared, ",")
-	failures = append(failures, r.deleteAll(ctx, namespaceResource, "", others, podsGone))
+	failures = append(failures, r.deleteAll(ctx, namespaceResource, "", others, podsGone, r.freeNamespace))
+	if err := leftBy(runID, failures...); err != nil {
+		return err
+	}
+	return leftBy(runID, r.deleteAll(ctx, namespaceResource, "", labelled(runID), podsGone, r.freeNamespace))
+}
+
+func leftBy(runID string, failures ...error) error {
 	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("%w\nwhat is left is labelled %s=%s, and \"aftermath down\" tries again", err, proxy.RunLabel, runID)
 	}
-	return r.deleteAll(ctx, namespaceResource, "", labelled(runID), podsGone)
+	return nil
 }
 
-func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionResource, namespace string, selection metav1.ListOptions, interval config.Interval) error {
+// deleteAll calls free, if there is one, for each object that stays after its deletion.
+func (r *Registry) deleteAll(
+	ctx context.Context, resource schema.GroupVersionResource, namespace string, selection metav1.ListOptions, interval config.Interval,
+	free func(ctx context.Context, namespace, name string) (waitsFor string, err error),
+) error {
 	api := r.objects.Resource(resource).Namespace(namespace)
 	what := resource.Resource + " to go"
 	if namespace != "" {
@@ -72,14 +87,19 @@ func (r *Registry) deleteAll(ctx context.Context, resource schema.GroupVersionRe
 		}
 		var left []string
 		for _, object := range list.Items {
-			left = append(left, object.Name)
-			if object.DeletionTimestamp != nil {
-				continue
+			var waitsFor string
+			if object.DeletionTimestamp == nil {
+				err = api.Delete(ctx, object.Name, *metav1.NewPreconditionDeleteOptions(string(object.UID)))
+			} else if free != nil {
+				waitsFor, err = free(ctx, namespace, object.Name)
 			}
-			err := api.Delete(ctx, object.Name, *metav1.NewPreconditionDeleteOptions(string(object.UID)))
 			if err != nil && !apierrors.IsNotFound(err) {
 				return kube.Obstacle(err)
 			}
+			if waitsFor != "" {
+				waitsFor = " (" + waitsFor + ")"
+			}
+			left = append(left, object.Name+waitsFor)
 		}
 		if len(left) == 0 {
 			return "", nil

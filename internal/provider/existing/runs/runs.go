@@ -45,8 +45,7 @@ type Registry struct {
 
 // Open contacts nothing yet.
 func Open(restConfig *rest.Config, cfg *config.Config) (*Registry, error) {
-	restConfig = rest.CopyConfig(restConfig)
-	restConfig.QPS, restConfig.Burst, restConfig.WarningHandler = 50, 100, rest.NoWarnings{}
+	restConfig = kube.Impatient(restConfig, cfg.Interval("default", "wait-answer").Timeout)
 	client, err := kubernetes.NewForConfig(restConfig)
 	if err != nil {
 		return nil, err
@@ -63,9 +62,9 @@ func labelled(runID string) metav1.ListOptions {
 }
 
 // Begin makes a run's home, and shows that the run lives until stop is called.
-func (r *Registry) Begin(ctx context.Context, runID string) (stop func(), err error) {
-	home := Home(runID)
-	if err := r.createHome(ctx, runID); err != nil {
+func (r *Registry) Begin(ctx context.Context, namespace *corev1.Namespace) (stop func(), err error) {
+	home := namespace.Name
+	if _, err := r.Client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
 		return nil, fmt.Errorf("making the namespace %s: %w", home, err)
 	}
 	leases := r.Client.CoordinationV1().Leases(home)
@@ -93,18 +92,26 @@ func (r *Registry) Begin(ctx context.Context, runID string) (stop func(), err er
 	return func() { cancel(); heart.Wait() }, nil
 }
 
-func (r *Registry) createHome(ctx context.Context, runID string) error {
-	home := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Home(runID), Labels: map[string]string{proxy.RunLabel: runID}}}
-	privileged := home.DeepCopy()
+// PlanHome returns a home that the cluster would both admit and let go. It makes nothing.
+func (r *Registry) PlanHome(ctx context.Context, runID string) (*corev1.Namespace, error) {
+	plain := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Home(runID), Labels: map[string]string{proxy.RunLabel: runID}}}
+	home, dryRun := plain.DeepCopy(), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 	for _, label := range []string{psa.EnforceLevelLabel, psa.WarnLevelLabel} {
-		privileged.Labels[label] = string(psa.LevelPrivileged)
+		home.Labels[label] = string(psa.LevelPrivileged)
 	}
-	_, err := r.Client.CoreV1().Namespaces().Create(ctx, privileged, metav1.CreateOptions{})
+	_, err := r.Client.CoreV1().Namespaces().Create(ctx, home, dryRun)
 	if IsRefusal(err) {
 		// Specs that need no privileged pod can run all the same.
-		_, err = r.Client.CoreV1().Namespaces().Create(ctx, home, metav1.CreateOptions{})
+		home = plain
+		_, err = r.Client.CoreV1().Namespaces().Create(ctx, home, dryRun)
 	}
-	return err
+	if err == nil {
+		err = r.checkRemovable(ctx, home)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the namespace %s was not made: %w", home.Name, err)
+	}
+	return home, nil
 }
 
 // IsRefusal reports whether authorisation or admission turned a request down.

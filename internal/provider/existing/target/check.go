@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 	apiversion "k8s.io/apimachinery/pkg/version"
@@ -13,8 +13,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
-
-const answerTimeout = 30 * time.Second
 
 var (
 	oldest = version.MajorMinor(1, 31)
@@ -25,9 +23,12 @@ func majorMinor(v *version.Version) *version.Version { return version.MajorMinor
 
 // Version asks the server for its version, and refuses one that is too old.
 func (t *Target) Version(ctx context.Context) (*version.Version, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, t.answer)
 	defer cancel()
 	body, err := t.client.RESTClient().Get().AbsPath("/version").Do(ctx).Raw()
+	if t.Throttled(err) {
+		return nil, fmt.Errorf("%s throttles even a request for its version: %w; try again later, or lengthen default/wait-answer", t, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s does not answer: %w; check existing.kubeconfig and existing.context", t, err)
 	}
@@ -46,6 +47,9 @@ func (t *Target) Version(ctx context.Context) (*version.Version, error) {
 	return release, nil
 }
 
+// Throttled reports whether a check failed because the server is too busy.
+func (t *Target) Throttled(err error) bool { return err != nil && t.throttled.Load() }
+
 // Warning is what to tell the user about a server's version, if anything.
 func Warning(release *version.Version) string {
 	if !majorMinor(release).GreaterThan(newest) {
@@ -57,13 +61,16 @@ func Warning(release *version.Version) string {
 // CheckSelectors refuses a selector that matches no node, which is a typing
 // mistake more often than not. It also shows that the credentials work.
 func (t *Target) CheckSelectors(ctx context.Context, settings config.Existing) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, t.answer)
 	defer cancel()
 	for _, setting := range []struct{ key, selector string }{
 		{"existing.nodeSelector", settings.NodeSelector},
 		{"existing.disposableNodes", settings.DisposableNodes},
 	} {
 		nodes, err := t.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: setting.selector, Limit: 1})
+		if setting.selector == "" && apierrors.IsForbidden(err) {
+			continue // An audit of the API does without.
+		}
 		if err != nil {
 			return fmt.Errorf("%s: listing nodes: %w", t, err)
 		}

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -30,6 +33,10 @@ type Target struct {
 	Kubeconfig *api.Config
 	REST       *rest.Config
 	client     *kubernetes.Clientset
+	// answer is how long one check may take.
+	answer time.Duration
+	// throttled says that the server's last answer was "too many requests".
+	throttled atomic.Bool
 }
 
 // Find reads existing.kubeconfig, else the kubeconfig that kubectl would. Only if
@@ -54,8 +61,12 @@ func Find(cfg *config.Config) (*Target, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
-	found := &Target{Kubeconfig: kubeconfig, REST: restConfig}
-	if found.client, err = kubernetes.NewForConfig(restConfig); err != nil {
+	found := &Target{Kubeconfig: kubeconfig, REST: restConfig, answer: cfg.Interval("default", "wait-answer").Timeout}
+	noting := rest.CopyConfig(restConfig)
+	noting.Wrap(kube.OnResponse(func(response *http.Response) {
+		found.throttled.Store(response.StatusCode == http.StatusTooManyRequests)
+	}))
+	if found.client, err = kubernetes.NewForConfig(noting); err != nil {
 		return nil, fmt.Errorf("%s: %w", found, err)
 	}
 	return found, nil
