@@ -28,8 +28,10 @@ GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff
 
+HELM_VERSION := 4.2.0
+
 .DEFAULT_GOAL := help
-.PHONY: help build tools image forget-reports e2e test lint api-check vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
+.PHONY: help build tools image forget-reports e2e test lint api-check helm vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -73,6 +75,13 @@ api-check: $(APIDIFF) ## Check that the exported API is compatible with the rele
 $(APIDIFF):
 	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
+helm: bin/helm ## Put Helm in bin/, from conda-forge if there is micromamba, and else from its source
+
+bin/helm:
+	if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/bin/conda" --channel conda-forge kubernetes-helm=$(HELM_VERSION) && ln -s conda/bin/helm $@; \
+	else GOBIN="$(CURDIR)/bin" go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION); fi
+
 vet:
 	go vet ./...
 	GOOS=windows GOARCH=amd64 go vet $(NEVER_RUN) ./...
@@ -96,8 +105,8 @@ test-cgroup-v2: ## Run the embedded provider on cgroup v2 under QEMU, with and w
 known-bad: tools ## Show that each requirement fails on its known-bad subject
 	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" known-bad
 
-bench: build tools ## Measure speed and memory
-	@exec $$(docker info >/dev/null 2>&1 || echo .ci/with-dockerd) bin/prove --rounds $(BENCH_SAMPLES) bench
+bench: build tools helm ## Measure speed and memory
+	@PATH="$(CURDIR)/bin:$$PATH" exec $$(docker info >/dev/null 2>&1 || echo .ci/with-dockerd) bin/prove --rounds $(BENCH_SAMPLES) bench
 
 soak: tools ## Repeat the suite in random order, and report each requirement's rate
 	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" --rounds $(SOAK_ROUNDS) soak

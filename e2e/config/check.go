@@ -37,6 +37,7 @@ func (c checker) check(config *Config) {
 	c.adoption(&config.Adoption)
 	c.launchers(config.Launchers)
 	c.bootstraps(config.Bootstraps)
+	c.addons(config.Addons)
 	c.variables("variables", config.Variables)
 	for name, interval := range config.Intervals {
 		c.interval(name, interval)

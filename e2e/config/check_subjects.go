@@ -53,9 +53,7 @@ func (c checker) bootstraps(bootstraps []Bootstrap) {
 		c.name(key, cmp.Or(bootstrap.Name, bootstrap.Builtin), names)
 		c.variables(child(key, "env"), bootstrap.Env)
 		c.commands(key, &bootstrap.Files, bootstrap.commands())
-		if c.has(child(key, "maxPoints")) && bootstrap.MaxPoints < 1 {
-			c.reject(child(key, "maxPoints"), "it must be at least 1, or no crash would be tried")
-		}
+		c.maxPoints(key, bootstrap.MaxPoints)
 		if bootstrap.Builtin != "" {
 			c.builtinAlone(key, "files", "command", "stageLine", "recover", "ready", "state", "errorLine", "keep", "helper", "allow", "kubeadm")
 			continue
@@ -70,6 +68,38 @@ func (c checker) bootstraps(bootstraps []Bootstrap) {
 				c.reject(element(child(key, "keep"), j), "%.80q must be an absolute path on the machine", kept)
 			}
 		}
+	}
+}
+
+func (c checker) addons(addons []Addon) {
+	names := map[string]string{}
+	for i := range addons {
+		addon, key := &addons[i], element("addons", i)
+		c.name(key, cmp.Or(addon.Name, addon.Builtin), names)
+		c.variables(child(key, "env"), addon.Env)
+		if _, set := addon.Env["KUBECONFIG"]; set {
+			c.reject(child(child(key, "env"), "KUBECONFIG"), "the suite sets this, to a cluster that it makes for the add-on; remove it")
+		}
+		c.commands(key, &addon.Files, addon.commands())
+		c.maxPoints(key, addon.MaxPoints)
+		if addon.Builtin != "" {
+			c.builtinAlone(key, "files", "images", "setup", "install", "create", "ready", "delete", "uninstall", "controller", "allow")
+			continue
+		}
+		c.require(key, "name", "install", "uninstall")
+		c.allow(key, addon.Allow)
+		for j := range addon.Images {
+			c.file(element(child(key, "images"), j), &addon.Images[j])
+		}
+		if addon.Controller != nil {
+			c.selector(child(child(key, "controller"), "selector"), addon.Controller.Selector)
+		}
+	}
+}
+
+func (c checker) maxPoints(key string, value int) {
+	if c.has(child(key, "maxPoints")) && value < 1 {
+		c.reject(child(key, "maxPoints"), "it must be at least 1, or no crash would be tried")
 	}
 }
 
@@ -109,6 +139,12 @@ func (l *Launcher) commands() []subjectCommand {
 
 func (b *Bootstrap) commands() []subjectCommand {
 	return onlySet([]subjectCommand{{"setup", b.Setup}, {"command", b.Command}, {"recover", b.Recover}, {"ready", b.Ready}, {"state", b.State}})
+}
+
+func (a *Addon) commands() []subjectCommand {
+	return onlySet([]subjectCommand{
+		{"setup", a.Setup}, {"install", a.Install}, {"create", a.Create}, {"ready", a.Ready}, {"delete", a.Delete}, {"uninstall", a.Uninstall},
+	})
 }
 
 func onlySet(commands []subjectCommand) []subjectCommand {

@@ -20,6 +20,8 @@ type Config struct {
 	Launchers []Launcher `json:"launchers,omitempty"`
 	// Bootstraps replaces the built-in list.
 	Bootstraps []Bootstrap `json:"bootstraps,omitempty"`
+	// Addons replaces the built-in list.
+	Addons []Addon `json:"addons,omitempty"`
 	// Variables fill cluster templates. The environment overrides them.
 	Variables map[string]string `json:"variables,omitempty"`
 	// Intervals are keyed "default/NAME" or "FAMILY/NAME".
@@ -191,6 +193,42 @@ type Helper struct {
 	Process Pattern `json:"process"`
 	// NotAfterStage names the last stage that needs it.
 	NotAfterStage string `json:"notAfterStage,omitempty"`
+}
+
+// Addon is something that is installed into a cluster: a chart, an operator, a DaemonSet.
+// Its commands run on the suite's machine, with KUBECONFIG for a cluster of their own.
+type Addon struct {
+	Name string `json:"name,omitempty"`
+	// Builtin takes an add-on that ships with the suite, in place of the other keys.
+	Builtin string `json:"builtin,omitempty"`
+	// Files is a folder, a copy of which is the working folder of its commands.
+	Files string `json:"files,omitempty"`
+	// Images are OCI or Docker archives, which are loaded onto every node.
+	Images []string `json:"images,omitempty"`
+	// Env adds variables to the environment of its commands.
+	Env map[string]string `json:"env,omitempty"`
+	// Setup runs before the first look. Whatever it makes must be spared.
+	Setup   []string `json:"setup,omitempty"`
+	Install []string `json:"install,omitempty"`
+	// Create gives the add-on something to do.
+	Create []string `json:"create,omitempty"`
+	// Ready exits with 0 once that is done.
+	Ready []string `json:"ready,omitempty"`
+	// Delete undoes create.
+	Delete    []string `json:"delete,omitempty"`
+	Uninstall []string `json:"uninstall,omitempty"`
+	// Controller selects the pods to crash.
+	Controller *Controller `json:"controller,omitempty"`
+	Allow      []Allow     `json:"allow,omitempty"`
+	// MaxPoints bounds each requirement's crashes outside the Slow sweep. The default is 100.
+	MaxPoints int `json:"maxPoints,omitempty"`
+}
+
+// Controller selects pods.
+type Controller struct {
+	Namespace string `json:"namespace"`
+	// Selector is a label selector.
+	Selector string `json:"selector"`
 }
 
 // Deviation is a failure that is expected. It is reported, and never counted as a pass.

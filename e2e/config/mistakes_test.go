@@ -53,6 +53,12 @@ var mistakes = []struct{ content, want string }{
 	{"intervals: {default/wait-pod: [0s, 0s]}", `"0s" is not a positive duration`},
 	{"intervals: {default/wait-pod: [1s, 30s]}", `the order is [TIMEOUT, POLL]`},
 	{"intervals: {default/wait-pod: [1s]}", `expected [TIMEOUT, POLL]`},
+	{"addons:\n- {name: a, install: [x]}", `addons[0]: the key "uninstall" is missing`},
+	{"addons:\n- {name: a, install: [x], uninstall: [x], images: [gone.tar]}", `addons[0].images[0]: `},
+	{"addons:\n- {name: a, install: [x], uninstall: [x], env: {KUBECONFIG: x}}", `addons[0].env.KUBECONFIG: the suite sets this`},
+	{"addons:\n- {name: a, install: [x], uninstall: [x], controller: {selector: a=b}}", `the key "namespace" is missing`},
+	{"addons:\n- {name: a, install: [x], uninstall: [x], controller: {namespace: a, selector: a=b=c}}", `controller.selector: not a label selector`},
+	{"addons:\n- {builtin: sample-controller, install: [x]}", `addons[0].install: a built-in subject takes no key`},
 	{"launchers: []", `launchers: the list is empty`},
 	{"launchers:\n- name: a", `a.yaml:3: launchers[0]: the key "command" is missing`},
 	{"launchers:\n- builtin: envtest\n- builtin: envtest", `a.yaml:4: launchers[1]: the name "envtest" is already used by launchers[0]`},
@@ -96,7 +102,7 @@ func TestWholeFilesAreRefused(t *testing.T) {
 		{header + strings.Repeat("#", 1<<20), `a.yaml: the file is larger than 1 MiB, which is the limit for a config`},
 		{laughs, `a.yaml: its aliases expand the file past 1 MiB, which is the limit for a config`},
 		{header + "a: 1\nkind: 2", "a.yaml:2: unknown key \"a\"; use one of formatVersion, provider, kubernetes, kind, existing, rotation, " +
-			"adoption, launchers, bootstraps, variables, intervals, deviations\na.yaml:3: kind: expected keys with values, found \"2\""},
+			"adoption, launchers, bootstraps, addons, variables, intervals, deviations\na.yaml:3: kind: expected keys with values, found \"2\""},
 	} {
 		_, err := config.Parse("a.yaml", []byte(file.content), ".")
 		NewWithT(t).Expect(err).To(MatchError(file.want))

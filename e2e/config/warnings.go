@@ -31,6 +31,12 @@ func (c *Config) doubts(s *source) []problem {
 	for i, bootstrap := range c.Bootstraps {
 		s.doubtCommands(element("bootstraps", i), bootstrap.Files, bootstrap.commands())
 	}
+	for i, addon := range c.Addons {
+		s.doubtCommands(element("addons", i), addon.Files, addon.commands())
+		if addon.Controller != nil && len(addon.Create) == 0 {
+			s.reject(child(element("addons", i), "controller"), `with no "create" it has nothing to do, and is not crashed`)
+		}
+	}
 	return s.problems
 }
 

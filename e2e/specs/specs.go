@@ -15,6 +15,7 @@ var families = []family{
 	orphanedResidue,
 	bootstrapRetry,
 	kcpAdoption,
+	addonLifecycle,
 }
 
 // family is the code behind the requirements and known-bad subjects that one

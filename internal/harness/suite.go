@@ -21,6 +21,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
+	"github.com/aftermath-e2e/aftermath/internal/redact"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -57,6 +58,8 @@ type Suite struct {
 	Finished func(Case, []report.Record)
 
 	cases []Case
+	// ordered, if set, gathers the specs that InOrder is declaring.
+	ordered *[]func()
 }
 
 // Case declares one spec: a requirement, a subject and a variation.
@@ -136,7 +139,15 @@ func (s *Suite) Requirement(c Case, body func(ctx context.Context, t *Trial)) {
 	if s.cases = append(s.cases, c); s.ListOnly {
 		return
 	}
+	if s.ordered != nil {
+		*s.ordered = append(*s.ordered, func() { s.describe(c, body) })
+	} else {
+		s.describe(c, body)
+	}
+}
 
+func (s *Suite) describe(c Case, body func(ctx context.Context, t *Trial)) {
+	ginkgo.GinkgoHelper()
 	ginkgo.Describe(c.Title(), append(c.decorators(), func() {
 		var trial *Trial
 		ginkgo.BeforeEach(func(ctx context.Context) {
@@ -166,6 +177,29 @@ func (s *Suite) Requirement(c Case, body func(ctx context.Context, t *Trial)) {
 			trial = nil
 		})
 	})...)
+}
+
+// InOrder declares specs that run one after another in one process, so that they
+// can hand on what is costly. After the last of them comes end.
+func (s *Suite) InOrder(declare func(), end func(ctx context.Context) error) {
+	// Ginkgo runs a container's body late, and more than once.
+	var specs []func()
+	s.ordered = &specs
+	declare()
+	if s.ordered = nil; s.ListOnly {
+		return
+	}
+	// With no text of its own, it leaves the specs' names as they are.
+	ginkgo.Describe("", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
+		for _, describe := range specs {
+			describe()
+		}
+		ginkgo.AfterAll(func(ctx context.Context) {
+			if err := end(context.WithoutCancel(ctx)); err != nil {
+				ginkgo.Fail("cleaning up: " + redact.Text(err.Error()))
+			}
+		})
+	})
 }
 
 // Labels are those of the spec.

@@ -19,6 +19,7 @@ type Turns interface {
 
 // Pace bounds what a sweep asks of its machine.
 type Pace struct {
+	// Turns is nil if the points mostly wait.
 	Turns Turns
 	// Most is how many of its points may be under way.
 	Most int
@@ -36,7 +37,11 @@ func Try[P, Evidence any](ctx context.Context, pace Pace, points []P, try func(p
 	var worked durations
 	for i, point := range points {
 		underWay <- struct{}{}
-		endTurn, began := sync.OnceFunc(pace.Turns.Turn(ctx, "points", Busy())), time.Now()
+		endTurn := func() {}
+		if pace.Turns != nil {
+			endTurn = sync.OnceFunc(pace.Turns.Turn(ctx, "points", Busy()))
+		}
+		began := time.Now()
 		stalled := time.AfterFunc(max(pace.Patience, 3*worked.median()), endTurn)
 		idle := sync.OnceFunc(func() {
 			worked.add(time.Since(began))

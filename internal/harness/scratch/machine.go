@@ -32,6 +32,19 @@ type Machine struct {
 	Subject Subject
 	// Before is the machine at the first look.
 	Before *residue.Snapshot
+	// Skip and Narrow, if set, keep out of every look what is no concern of the subject's.
+	Skip   []string
+	Narrow func(*residue.Snapshot)
+}
+
+// Snapshot is the Host's, narrowed.
+func (m *Machine) Snapshot(ctx context.Context, options residue.Options) (*residue.Snapshot, error) {
+	options.Skip = slices.Concat(options.Skip, m.Skip)
+	snapshot, err := m.Host.Snapshot(ctx, options)
+	if err == nil && m.Narrow != nil {
+		m.Narrow(snapshot)
+	}
+	return snapshot, err
 }
 
 // Install puts the probe and the subject's files on a machine.

@@ -124,6 +124,10 @@ func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
 // validCopy also copies the lists in which Validate makes paths absolute.
 func validCopy(cfg config.Config) (*config.Config, error) {
 	cfg.Launchers, cfg.Bootstraps = slices.Clone(cfg.Launchers), slices.Clone(cfg.Bootstraps)
+	cfg.Addons = slices.Clone(cfg.Addons)
+	for i := range cfg.Addons {
+		cfg.Addons[i].Images = slices.Clone(cfg.Addons[i].Images)
+	}
 	for _, command := range []*[]string{&cfg.Existing.Replace, &cfg.Existing.Reboot, &cfg.Existing.InstanceID} {
 		*command = slices.Clone(*command)
 	}

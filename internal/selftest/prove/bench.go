@@ -38,6 +38,7 @@ var targets = []struct {
 	{"suiteSeconds", 300},
 	{"focusSeconds", 15},
 	{"focusSecondsAfterUp", 8},
+	{"chartSeconds", 30},
 	{"snapshotMillis", 100},
 	{"snapshotGrowth", 12},
 	{"allKindsMillis", 300},
@@ -61,7 +62,7 @@ func (p Prover) Bench(ctx context.Context, binary string, samples int) error {
 	p.Settings = suite.Settings{Artifacts: p.Settings.Artifacts, ConfigFile: "config/embedded.yaml"}
 	b := bench{Prover: p, binary: binary, samples: samples, figures: figures{}}
 	var failures []error
-	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.tracing, b.sweeping, b.orphans, b.focusedRuns, b.clusters, b.wholeSuite} {
+	for _, measure := range []func(context.Context) error{b.snapshots, b.allKinds, b.tracing, b.sweeping, b.orphans, b.focusedRuns, b.chart, b.clusters, b.wholeSuite} {
 		failures = append(failures, measure(ctx))
 	}
 
@@ -156,6 +157,16 @@ func (b bench) focusedRuns(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, suite.Down(context.WithoutCancel(ctx), b.Settings, io.Discard)) }()
 	return b.timeRuns(ctx, "focusSecondsAfterUp", b.samples, focus)
+}
+
+// chart needs helm on PATH.
+func (b bench) chart(ctx context.Context) error {
+	args := []string{"--config", "examples/chart/aftermath.yaml", "--focus", "addon.uninstall-is-clean"}
+	if err := b.timeRuns(ctx, "warm-up", 1, args); err != nil {
+		return err
+	}
+	delete(b.figures, "warm-up")
+	return b.timeRuns(ctx, "chartSeconds", b.samples, args)
 }
 
 func (b bench) wholeSuite(ctx context.Context) error {

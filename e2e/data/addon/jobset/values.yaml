@@ -1,0 +1,1 @@
+image: {repository: aftermath.local/jobset, tag: built, pullPolicy: IfNotPresent}

@@ -1,0 +1,32 @@
+package programs
+
+import (
+	"context"
+	"maps"
+)
+
+// The add-ons that are built-in subjects.
+const (
+	SampleController     Program = "sample-controller"
+	LocalPathProvisioner Program = "local-path-provisioner"
+	JobSet               Program = "jobset"
+	MetricsServer        Program = "metrics-server"
+)
+
+// The pins keep their libraries at the suite's own versions, so that little is compiled for them.
+func init() {
+	maps.Copy(recipes, map[Program]recipe{
+		SampleController:     {module: "k8s.io/sample-controller", version: KubernetesVersion},
+		LocalPathProvisioner: {module: "github.com/rancher/local-path-provisioner", version: "v0.0.37", pins: "addons"},
+		JobSet:               {module: "sigs.k8s.io/jobset", version: "v0.12.0", pins: "addons"},
+		MetricsServer:        {module: "sigs.k8s.io/metrics-server", version: "v0.8.1", dir: "cmd/metrics-server", pins: "addons"},
+	})
+}
+
+// PinnedVersion is the version from which an upstream program is built.
+func (p Program) PinnedVersion() string { return recipes[p].version }
+
+// SourceDir returns the folder of the module from which an upstream program is built.
+func (s *Store) SourceDir(ctx context.Context, program Program) (string, error) {
+	return s.moduleDir(ctx, recipes[program])
+}

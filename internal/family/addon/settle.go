@@ -1,0 +1,142 @@
+package addon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+)
+
+// A look at the whole API is too costly for the pause of most intervals.
+const lookPause, longestPause = 500 * time.Millisecond, 3 * time.Second
+
+// quiet is how long nothing must happen before a state counts as the end.
+func (r *Runner) quiet() time.Duration { return r.Trial.Interval("watch-quiet").Timeout }
+
+// hold is quiet's like for a state that is only passed through.
+func (r *Runner) hold() time.Duration { return r.quiet() / 4 }
+
+// settle looks at the API, each time after a calm, until isDone. The add-on has
+// wait-residue for that, and more while the cluster has work of its own left.
+func (c *cluster) settle(ctx context.Context, calm time.Duration, isDone func(now objects) (bool, error)) (now objects, err error) {
+	patience, since := c.Trial.Interval("wait-residue").Timeout, time.Now()
+	within := poll.Interval{Timeout: patience + c.Trial.Interval("wait-pod-gone").Timeout, Poll: lookPause}
+	err = poll.Until(ctx, within, longestPause, func() (bool, error) {
+		if err := c.log.AwaitQuiet(ctx, c.stirred, calm); err != nil {
+			return false, err
+		}
+		lookedAt := time.Now()
+		if now, err = c.lister.list(ctx); err != nil {
+			return false, err
+		}
+		if now.awaitsCluster(lookedAt) {
+			since = lookedAt
+		}
+		done, err := isDone(now)
+		return done || lookedAt.Sub(since) >= patience, err
+	})
+	return now, poll.IgnoreTimeUp(err)
+}
+
+// rest waits until nothing is starting or going.
+func (c *cluster) rest(ctx context.Context, calm time.Duration) (objects, error) {
+	return c.settle(ctx, calm, func(now objects) (bool, error) {
+		return now.starting() == "" && !c.isClearing(now), nil
+	})
+}
+
+func (c *cluster) isClearing(now objects) bool {
+	return len(now.stuck(c.before)) > 0 || now.awaitsCluster(time.Now())
+}
+
+// settleItems gives what the last look found, with what is tolerated still in it.
+func (c *cluster) settleItems(ctx context.Context, look func(now objects) ([]residue.Item, error)) (items []residue.Item, now objects, err error) {
+	now, err = c.settle(ctx, c.hold(), func(now objects) (_ bool, err error) {
+		items, err = look(now)
+		return !c.blames(items) && !now.awaitsCluster(time.Now()), err
+	})
+	return items, now, err
+}
+
+// awaitWorkloads fails if one does not come up.
+func (c *cluster) awaitWorkloads(ctx context.Context) error {
+	within := c.Trial.Interval("wait-pod")
+	err := poll.For(ctx, within, "the workloads", func(ctx context.Context) (string, error) {
+		if err := c.log.AwaitQuiet(ctx, c.stirred, c.hold()); err != nil {
+			return "", err
+		}
+		now, err := c.lister.list(ctx)
+		return now.starting(), err
+	})
+	if late, ok := errors.AsType[*poll.TimeUp](err); ok {
+		return failure(fmt.Sprintf("after %s, %s", within.Timeout, late.LastSeen))
+	}
+	return err
+}
+
+// logs may differ or be absent in a state.
+var logs = regexp.MustCompile(`^(the removal of )?/var/log(/|$)`)
+
+// state is the API and all nodes, named so that it can be compared with another cluster's.
+func (c *cluster) state(ctx context.Context, now objects) (sweep.State, error) {
+	withoutSecrets, err := c.secrets.remover(ctx)
+	if err != nil {
+		return sweep.State{}, err
+	}
+	state := sweep.State{Kinds: append(residue.AllKinds(), residue.Object, residue.Outcome), Facts: now.facts(c.before, withoutSecrets)}
+	general := now.generalizer()
+	for _, node := range c.nodes {
+		own, err := node.State(ctx)
+		if err != nil {
+			return sweep.State{}, err
+		}
+		for _, fact := range own.Facts {
+			if fact.Name = general(fact.Name); !logs.MatchString(fact.Name) {
+				state.Facts = append(state.Facts, fact)
+			}
+		}
+	}
+	return state, nil
+}
+
+// clear deletes what was added to keep, once all that is going has gone. It lists
+// what is stuck in deletion, and what the API refuses to delete.
+func (c *cluster) clear(ctx context.Context, keep objects) (stuck []residue.Item, now objects, err error) {
+	deleted := map[string]bool{}
+	now, err = c.settle(ctx, c.hold(), func(now objects) (bool, error) {
+		if stuck = now.stuck(c.before); c.blames(stuck) || now.awaitsCluster(time.Now()) {
+			return false, nil
+		}
+		left := slices.DeleteFunc(now.rootsAddedTo(keep), func(o *object) bool { return deleted[o.String()] || o.terminating() })
+		progress := false
+		for _, o := range left {
+			c.journal.note("deleting %s", o)
+			err := c.lister.dynamic.Resource(o.resource).Namespace(o.GetNamespace()).
+				Delete(ctx, o.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+			if err == nil || apierrors.IsNotFound(err) {
+				deleted[o.String()], progress = true, true
+			} else if isRefusal(err) {
+				stuck = append(stuck, o.item(": cannot be deleted: "+err.Error(), ""))
+			} else {
+				return false, fmt.Errorf("deleting %s: %w", o, err)
+			}
+		}
+		return !progress && !c.blames(stuck), nil
+	})
+	return stuck, now, err
+}
+
+// isRefusal tells an answer of the API server's from a failure to reach it.
+func isRefusal(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered
+}
