@@ -8,6 +8,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
@@ -31,7 +32,13 @@ func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error
 	if _, err := exec.LookPath("sh"); err != nil && capability == proxy.InstanceID {
 		return &proxy.Unsupported{Capability: capability, Reason: "the lookup is a shell script, and there is no sh on PATH; Git for Windows has one"}
 	}
-	return c.SupportedIfMade(capability)
+	if capability != trialcluster.Capability {
+		return c.SupportedIfMade(capability)
+	}
+	if err := c.Programs.Check(c.Platform(), kindcluster.TrialPrograms...); err != nil {
+		return &proxy.Unsupported{Capability: capability, Reason: err.Error()}
+	}
+	return nil
 }
 
 func (c *cluster) NodeSelector() string { return "" }

@@ -19,6 +19,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/filelock"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
@@ -128,6 +129,12 @@ func (p *provider) prepare(ctx context.Context, needs []proxy.Capability) error 
 	if slices.Contains(needs, proxy.ClusterAPI) {
 		group.Go(func() error {
 			_, err := p.options.Programs.GetAll(ctx, p.cluster.Platform(), clusterapi.Programs...)
+			return err
+		})
+	}
+	if slices.Contains(needs, trialcluster.Capability) && p.options.Programs.Check(p.cluster.Platform(), kindcluster.TrialPrograms...) == nil {
+		group.Go(func() error {
+			_, err := p.options.Programs.GetAll(ctx, p.cluster.Platform(), kindcluster.TrialPrograms...)
 			return err
 		})
 	}

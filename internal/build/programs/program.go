@@ -41,6 +41,7 @@ const (
 	Launcher    Program = "envtest-launcher"
 	OldLauncher Program = "envtest-launcher-v0.11.2"
 	Signer      Program = "signer"
+	Relay       Program = "aftermath-relay"
 	Reaper      Program = "node-reaper"
 )
 

@@ -62,6 +62,7 @@ var recipes = map[Program]recipe{
 	Supervisor:  {module: ownModule, dir: "internal/cmd/supervisor"},
 	Probe:       {module: ownModule, dir: "internal/cmd/probe"},
 	Signer:      {module: ownModule, dir: "internal/cmd/signer"},
+	Relay:       {module: ownModule, dir: "internal/cmd/relay"},
 	Reaper:      {module: ownModule, dir: "cmd/node-reaper"},
 	Launcher:    {module: ownModule, dir: "internal/cmd/launcher", version: ControllerRuntimeVersion},
 	OldLauncher: {module: ownModule, dir: "internal/cmd/launcher", version: "v0.11.2", pins: "envtest-v0.11.2"},

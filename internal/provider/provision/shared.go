@@ -10,7 +10,6 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/redact"
 )
 
@@ -47,8 +46,6 @@ func (o Options) SupportedIfMade(capability proxy.Capability) error {
 		return nil
 	case proxy.PowerCut:
 		return &proxy.Unsupported{Capability: capability, Reason: "its machines have no disks of their own; use the embedded provider"}
-	case trialcluster.Capability:
-		return &proxy.Unsupported{Capability: capability, Reason: "it makes no cluster for one trial; use the embedded provider"}
 	case proxy.Peers:
 		return &proxy.Unsupported{Capability: capability, Reason: "its scratch machines cannot reach each other; use the embedded provider"}
 	case proxy.OwnApprover:

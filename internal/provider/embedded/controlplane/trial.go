@@ -3,34 +3,12 @@ package controlplane
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"net/netip"
+
+	"github.com/aftermath-e2e/aftermath/internal/provider/trialsetup"
 )
 
-// DNSAddress is that of the Service "kube-dns".
-var DNSAddress = netip.MustParseAddr("10.96.0.10")
-
-const (
-	frontProxyUser = "front-proxy-client"
-
-	auditPolicy = `apiVersion: audit.k8s.io/v1
-kind: Policy
-omitStages: [RequestReceived, ResponseStarted, Panic]
-rules:
-- level: Metadata
-  verbs: [create, update, patch, delete, deletecollection]
-`
-	// With no cache, a Service is found as soon as it exists.
-	corefileFormat = `cluster.local in-addr.arpa ip6.arpa {
-	errors
-	kubernetes {
-		kubeconfig %q
-		pods insecure
-	}
-}
-`
-)
+const frontProxyUser = "front-proxy-client"
 
 // PrepareTrial adds what a trial's cluster has beyond others: aggregated APIs,
 // an audit log, and CoreDNS's settings.
@@ -49,17 +27,14 @@ func (p *Plane) PrepareTrial() error {
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--proxy-client-cert-file=" + p.file("front-proxy.crt"),
 		"--proxy-client-key-file=" + p.file("front-proxy.key"),
-		// A webhook can then be called as soon as its pod is Ready, and not only after kube-proxy's next sync.
-		"--enable-aggregator-routing",
-		"--audit-policy-file=" + p.file("audit-policy.yaml"),
-		"--audit-log-path=" + p.AuditLog(),
-		// In megabytes. A reader would not follow a rotation, and older releases cannot turn that off.
-		"--audit-log-maxsize=1000000",
+	}
+	for name, value := range trialsetup.APIServerFlags(p.file("audit-policy.yaml"), p.AuditLog()) {
+		p.trialArgs = append(p.trialArgs, "--"+name+"="+value)
 	}
 	return errors.Join(clientErr, dnsErr, p.write(map[string][]byte{
 		"front-proxy-ca.crt": frontProxy.Certificate, "front-proxy.crt": client.Certificate, "front-proxy.key": client.Key,
-		"audit-policy.yaml": []byte(auditPolicy),
-		"coredns.conf":      dns, "Corefile": fmt.Appendf(nil, corefileFormat, p.file("coredns.conf")),
+		"audit-policy.yaml": []byte(trialsetup.AuditPolicy),
+		"coredns.conf":      dns, "Corefile": trialsetup.Corefile(p.file("coredns.conf")),
 	}))
 }
 
@@ -74,20 +49,14 @@ func (p *Plane) GarbageCollectorArgs() []string {
 	return append([]string{"--kubeconfig=" + p.file("manager.conf"), "--controllers=garbage-collector-controller"}, clientArgs...)
 }
 
-const (
-	dnsPorts         = `[{"name": "dns", "port": 53, "protocol": "UDP"}, {"name": "dns-tcp", "port": 53, "protocol": "TCP"}]`
-	dnsServiceFormat = `{"metadata": {"name": "kube-dns", "labels": {"k8s-app": "kube-dns"}}, "spec": {"clusterIP": "%s", "ports": ` + dnsPorts + `}}`
-	dnsSliceFormat   = `{"metadata": {"name": "kube-dns", "labels": {"kubernetes.io/service-name": "kube-dns"}},
-		"addressType": "IPv4", "endpoints": [{"addresses": ["%s"]}], "ports": ` + dnsPorts + `}`
-)
-
 // PublishDNS makes the Service "kube-dns", which leads to the control plane's address.
 func (a *API) PublishDNS(ctx context.Context) error {
-	_, err := a.call(ctx, http.MethodPost, "/api/v1/namespaces/kube-system/services", fmt.Sprintf(dnsServiceFormat, DNSAddress))
-	if err == nil {
-		_, err = a.call(ctx, http.MethodPost, "/apis/discovery.k8s.io/v1/namespaces/kube-system/endpointslices", fmt.Sprintf(dnsSliceFormat, Address.Addr()))
+	for _, object := range trialsetup.DNSService(Address.Addr()) {
+		if _, err := a.call(ctx, http.MethodPost, object.Path, object.Body); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // NodeRegistered returns nil once a Node exists.

@@ -13,6 +13,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/nodeconfig"
+	"github.com/aftermath-e2e/aftermath/internal/provider/trialsetup"
 )
 
 const (
@@ -73,7 +74,7 @@ func (h *hub) buildNode(ctx context.Context, m *machine, name string) error {
 	}
 	settings := nodeconfig.Machine{Pods: link.Behind, Taint: m.node.Taint, ProviderID: "aftermath:///" + m.current().instanceID}
 	if h.isTrial() {
-		settings.DNS = controlplane.DNSAddress
+		settings.DNS = trialsetup.DNSAddress
 		if err := h.addKubeProxy(m); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
+	"github.com/aftermath-e2e/aftermath/internal/provider/trialsetup"
 )
 
 const (
@@ -30,12 +31,8 @@ const (
 var firstRules = poll.Interval{Timeout: 2 * time.Minute, Poll: starting.Poll}
 
 func (h *hub) addKubeProxy(m *machine) error {
-	m.services = append(m.services, sandbox.Service{Name: kubeProxyService, Args: []string{
-		"kube-proxy", "--kubeconfig=" + kubeProxyKubeconfig, "--proxy-mode=iptables", "--iptables-min-sync-period=0",
-		"--cluster-cidr=" + m.current().link.Behind.String(),
-		// The size of the connection table is the host's.
-		"--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0",
-	}})
+	args := trialsetup.KubeProxyArgs(kubeProxyKubeconfig, m.current().link.Behind)
+	m.services = append(m.services, sandbox.Service{Name: kubeProxyService, Args: append([]string{"kube-proxy"}, args...)})
 	kubeconfig, err := h.plane.Authority.Kubeconfig(controlplane.NodeURL, "system:kube-proxy")
 	return errors.Join(err, m.disk.Write(kubeProxyKubeconfig, kubeconfig, 0o600))
 }
@@ -80,7 +77,7 @@ func lookUpAPIServer(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupPatience)
 	defer cancel()
 	resolver := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, network, netip.AddrPortFrom(controlplane.DNSAddress, 53).String())
+		return new(net.Dialer).DialContext(ctx, network, netip.AddrPortFrom(trialsetup.DNSAddress, 53).String())
 	}}
 	_, err := resolver.LookupNetIP(ctx, "ip4", "kubernetes.default.svc.cluster.local.")
 	return err

@@ -48,6 +48,8 @@ type record struct {
 	Version string
 	// Token lets a kubelet ask for a certificate.
 	Token string
+	// Trial marks a trial's cluster, of which no other process is told.
+	Trial bool `json:"-"`
 }
 
 // Cluster is a kind cluster, which need not exist yet.
@@ -57,6 +59,8 @@ type Cluster struct {
 	dir     string
 	options provision.Options
 	kind    *kind.Provider
+	// parent is set for a trial's cluster.
+	parent *Cluster
 }
 
 // At returns the cluster whose private files are in dir, and which is named after it.

@@ -84,17 +84,21 @@ func (c *Cluster) makeNodes(context.Context) error {
 	if err := clusterConfig.Execute(&config, c.record); err != nil {
 		return err
 	}
+	network, image := c.name, c.nodeImage()
+	if c.parent != nil {
+		network, image = c.parent.scratchNetwork(), c.parent.nodeImage()
+	}
 	networkVariableInUse.Lock()
 	defer networkVariableInUse.Unlock()
 	// kind takes an empty value as none.
 	previous := os.Getenv(networkVariable)
 	defer func() { _ = os.Setenv(networkVariable, previous) }()
-	if err := os.Setenv(networkVariable, c.name); err != nil {
+	if err := os.Setenv(networkVariable, network); err != nil {
 		return err
 	}
 	return withOutput(c.kind.Create(c.name,
 		kind.CreateWithRawConfig(config.Bytes()),
-		kind.CreateWithNodeImage(c.nodeImage()),
+		kind.CreateWithNodeImage(image),
 		kind.CreateWithKubeconfigPath(c.Kubeconfig()),
 		kind.CreateWithRetain(true),
 		kind.CreateWithStopBeforeSettingUpKubernetes(true),

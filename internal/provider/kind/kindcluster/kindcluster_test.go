@@ -130,6 +130,25 @@ func TestApproverIsOffOnlyOnRequest(t *testing.T) {
 	}
 }
 
+func TestATrialsClusterHasOneWorkerAndAnAuditLog(t *testing.T) {
+	var rendered bytes.Buffer
+	var config v1alpha4.Cluster
+	if err := errors.Join(clusterConfig.Execute(&rendered, record{Trial: true}), yaml.UnmarshalStrict(rendered.Bytes(), &config)); err != nil {
+		t.Fatal(err)
+	}
+	var patch struct {
+		APIServer struct {
+			ExtraArgs    map[string]string
+			ExtraVolumes []struct{ MountPath string }
+		}
+	}
+	err := yaml.Unmarshal([]byte(config.KubeadmConfigPatches[1]), &patch)
+	if server := patch.APIServer; err != nil || len(config.Nodes) != 2 || len(server.ExtraVolumes) != 1 ||
+		server.ExtraArgs["audit-log-path"] != server.ExtraVolumes[0].MountPath+"/audit.log" {
+		t.Fatalf("%v:\n%s", err, &rendered)
+	}
+}
+
 func TestWhyNotReady(t *testing.T) {
 	node := func(status corev1.ConditionStatus, taint string) *corev1.Node {
 		return &corev1.Node{

@@ -66,6 +66,9 @@ func (c *Cluster) removeObjects(ctx context.Context) (found bool, err error) {
 
 // RemoveRun takes away the machines that this run added, and leaves the cluster.
 func (c *Cluster) RemoveRun(ctx context.Context) error {
+	if err := c.removeTrials(ctx); err != nil {
+		return err
+	}
 	selector := proxy.RunLabel + "=" + c.options.RunID
 	ids, err := docker.List(ctx, "ps", "--all", "--quiet", "--filter", "label="+kindClusterLabel+"="+c.name, "--filter", "label="+selector)
 	if err != nil {

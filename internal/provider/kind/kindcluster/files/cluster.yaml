@@ -3,7 +3,9 @@ apiVersion: kind.x-k8s.io/v1alpha4
 nodes:
 - role: control-plane
 - role: worker
+{{- if not .Trial}}
 - role: worker
+{{- end}}
 networking:
   disableDefaultCNI: true
   kubeProxyMode: none
@@ -19,6 +21,14 @@ kubeadmConfigPatches:
   etcd:
     local:
       extraArgs: {unsafe-no-fsync: "true"}
+{{- if .Trial}}
+  apiServer:
+    extraVolumes: [{name: audit, hostPath: {{.AuditDir}}, mountPath: {{.AuditDir}}}]
+    extraArgs:
+{{- range $name, $value := .APIServerFlags}}
+      {{$name}}: "{{$value}}"
+{{- end}}
+{{- end}}
   # On a loaded machine a lease can lapse, which would end its holder.
   scheduler:
     extraArgs: {leader-elect: "false"}
