@@ -2,7 +2,6 @@ package specs
 
 import (
 	"context"
-	"errors"
 	"os"
 	"strings"
 
@@ -124,10 +123,7 @@ func (a addonSpecs) declare(c harness.Case, body func(context.Context, *harness.
 	c.Subject, c.SubjectVersion, c.BuiltIn, c.Priority = a.Name, a.Version, a.Builtin != "", waitsLong
 	c.Needs, c.Programs, c.HostPrograms = []proxy.Capability{trialcluster.Capability}, a.Programs(), []programs.Program{programs.Kubectl}
 	a.suite.Requirement(c, func(ctx context.Context, t *harness.Trial) {
-		maker, ok := t.Cluster.(trialcluster.Maker)
-		if !ok {
-			t.Skip("this provider cannot make a cluster for a trial")
-		}
+		maker := trialClusterMaker(t)
 		if err := a.MissingProgram(); err != nil && c.BuiltIn {
 			t.Skip(err.Error())
 		} else {
@@ -163,12 +159,5 @@ func (a addonSpecs) sweep(ctx context.Context, t *harness.Trial, s addon.Sweep, 
 	t.Must(err, "choosing where to crash the add-on")
 	outcomes := a.Try(ctx, s, points)
 	t.Save("not-compared.txt", []byte(s.NotCompared()))
-	if len(outcomes) == 0 {
-		t.Must(errors.New("none of the chosen writes came again"), "crashing the add-on")
-	}
-	sweep.Judge(ctx, t, outcomes, len(outcomes), len(s.Points), a.Tolerated())
-	// One point may not stand for the requirement in the verdict.
-	if only != "" {
-		t.Variant(ctx, "other-points", func(_ context.Context, t *harness.Trial) { t.Skip(sweep.PointVariable + " is set") })
-	}
+	judgeWrites(ctx, t, outcomes, len(s.Points), only, a.Tolerated())
 }

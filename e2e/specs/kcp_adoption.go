@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/adoption"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // A new cluster idles in the controllers' fixed requeues. So the specs that make
@@ -43,6 +47,29 @@ func declareKCPAdoption(s *harness.Suite) {
 		f.declareCore(replicas)
 	}
 	f.declareExtended()
+	if s.Config.Adoption.Kubeconfig == "" {
+		f.declareSweep()
+	}
+}
+
+// declareSweep needs the API server's audit log, and so a cluster of the suite's making.
+func (f adoptionFamily) declareSweep() {
+	c := f.spec("adoption.controller-restart", "sweep", provisionsEarly)
+	c.Slow, c.Needs = true, append(slices.Clone(c.Needs), trialcluster.Capability)
+	only := os.Getenv(sweep.PointVariable)
+	f.Requirement(c, func(ctx context.Context, t *harness.Trial) {
+		if only != "" && !strings.HasPrefix(only, adoption.SweepStage+"/") {
+			t.Skip(otherPoint)
+		}
+		crashes, err := adoption.NewSweep(ctx, f.Suite, t, trialClusterMaker(t))
+		t.Must(err, "having a cluster adopted undisturbed")
+		points := crashes.Points
+		if only != "" {
+			points, err = sweep.Named(points, only)
+			t.Must(err, "choosing where to crash the controller")
+		}
+		judgeWrites(ctx, t, crashes.Try(ctx, points), len(crashes.Points), only, nil)
+	})
 }
 
 func (f adoptionFamily) declareCore(replicas int) {

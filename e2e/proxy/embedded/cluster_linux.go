@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
-
-	"k8s.io/client-go/rest"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
+	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
 	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
@@ -37,15 +35,18 @@ func (p *provider) Connect(_ context.Context, encoded []byte) (proxy.Cluster, er
 }
 
 func (p *provider) open(h handle) *cluster {
-	unthrottled := capi.WithRESTConfigModifier(func(c *rest.Config) { c.QPS = -1 })
 	c := &cluster{client: supervisor.Client{Dir: h.Dir, Run: p.options.RunID}, supervisor: h.Supervisor}
 	c.Host = clusterapi.Host{
-		Options: p.options, ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), kube.Scheme(), unthrottled), Server: controlplane.LocalURL,
-		Machine: func(ctx context.Context) (proxy.Machine, error) {
-			return borrow(ctx, c.client, supervisor.Request{Verb: supervisor.Companion})
-		},
+		Options: p.options, ClusterProxy: capi.NewClusterProxy("embedded", h.Dir.Kubeconfig(), kube.Scheme(), clusterapi.Unthrottled), Server: controlplane.LocalURL,
+		Machine: companionIn(c.client),
 	}
 	return c
+}
+
+func companionIn(hub supervisor.Client) func(context.Context) (proxy.Machine, error) {
+	return func(ctx context.Context) (proxy.Machine, error) {
+		return borrow(ctx, hub, supervisor.Request{Verb: supervisor.Companion})
+	}
 }
 
 func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error {

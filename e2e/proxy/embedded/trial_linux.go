@@ -14,6 +14,8 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
+	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/controlplane"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
@@ -31,6 +33,7 @@ func checkTrialClusters() error {
 }
 
 type trialCluster struct {
+	clusterapi.Host
 	options provision.Options
 	// place is what the run's hub has of it, and client calls its own hub.
 	place  *machine
@@ -62,12 +65,13 @@ func (c *cluster) NewTrialCluster(ctx context.Context, options trialcluster.Opti
 	}
 	t := &trialCluster{options: c.Options, place: newMachine(c.client, made), client: supervisor.Client{Dir: c.client.Dir.Trial(made.ID), Run: c.client.Run}}
 	t.lifetime, t.end = context.WithCancel(context.Background())
-	// Joining is the way to wait for a hub. The run makes nothing in this one.
+	t.Host = clusterapi.InTrial(c.Options, filepath.Base(string(t.client.Dir)), t.Kubeconfig(), controlplane.LocalURL, companionIn(t.client))
+	// What the run makes in this hub goes with the hub.
 	joined, err := t.client.Join(ctx, supervisor.JoinOptions{SkipCleanup: true})
 	if err != nil {
 		return nil, provision.Undo(ctx, time.Minute, fmt.Errorf("starting a trial's cluster: %w", err), t.remove)
 	}
-	_ = joined.Close()
+	context.AfterFunc(t.lifetime, func() { _ = joined.Close() })
 	return t, nil
 }
 
@@ -124,7 +128,7 @@ func (t *trialCluster) Release(ctx context.Context) error {
 		return t.place.Release(ctx)
 	}
 	_, failure := t.Access(ctx, supervisor.TrialNode)
-	return errors.Join(failure, t.remove(ctx))
+	return errors.Join(failure, t.StopClusterAPI(ctx), t.remove(ctx))
 }
 
 func (t *trialCluster) remove(ctx context.Context) error {

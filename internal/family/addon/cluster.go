@@ -126,20 +126,9 @@ func (c *cluster) connect(ctx context.Context) error {
 	}
 	c.commands = gate.Client{Users: []string{self.Status.UserInfo.Username}}
 
-	events, err := c.trial.AuditLog(c.lifetime)
-	if err != nil {
+	if c.log, c.gate, err = gate.OpenIn(c.lifetime, c.trial, c.api); err != nil {
 		return err
 	}
-	context.AfterFunc(c.lifetime, func() { _ = events.Close() })
-	c.log = gate.Follow(c.api, events)
-	listener, address, err := c.trial.Listen(ctx)
-	if err != nil {
-		return err
-	}
-	if c.gate, err = gate.Open(c.log, listener, address); err != nil {
-		return errors.Join(err, listener.Close())
-	}
-	context.AfterFunc(c.lifetime, c.gate.Close)
 
 	pods := c.api.CoreV1().Pods("")
 	_, err = kube.StartWatch(c.lifetime, "pods", pods.List, pods.Watch, func(pod *corev1.Pod, _ bool) {

@@ -16,8 +16,6 @@ const (
 	defaultMaxPoints = 100
 	// A sweep gets a further cluster for so many points, up to mostClusters.
 	pointsPerCluster, mostClusters = 6, 3
-	// triesPerPoint is how often a write may fail to come before its point is left out.
-	triesPerPoint = 2
 )
 
 // Sweep is the points of one sort of crash, and the way to try one.
@@ -52,35 +50,27 @@ func (r *Runner) ChoosePoints(s Sweep, all bool, only string) ([]gate.Point, err
 func (r *Runner) Try(ctx context.Context, s Sweep, points []gate.Point) []sweep.Outcome {
 	// Most of a point is spent waiting for a calm.
 	each := 4 * r.quiet()
-	pace := sweep.Pace{Most: min(1+len(points)/pointsPerCluster, mostClusters)}
+	most := min(1+len(points)/pointsPerCluster, mostClusters)
 	r.Trial.Say("%s: trying %d of %d crash points, which takes %s or more", r.Name, len(points), len(s.Points),
-		(each * time.Duration(len(points)) / time.Duration(pace.Most)).Round(time.Second))
-	var outcomes []sweep.Outcome
-	for _, outcome := range sweep.Try(ctx, pace, points, func(point gate.Point, _ func()) *sweep.Outcome { return r.try(ctx, s, point) }) {
-		if outcome != nil {
-			outcomes = append(outcomes, *outcome)
-		}
-	}
-	return outcomes
+		(each * time.Duration(len(points)) / time.Duration(most)).Round(time.Second))
+	return gate.Try(ctx, most, points, func(point gate.Point) *sweep.Outcome { return r.try(ctx, s, point) })
 }
 
 func (r *Runner) try(ctx context.Context, s Sweep, point gate.Point) *sweep.Outcome {
-	for range triesPerPoint {
-		var landed bool
-		r.Trial.Step("crashing %s at %s", r.Name, point.Name())
-		result, err := r.onCluster(ctx, s.isFit, func(ctx context.Context, c *cluster) (items []residue.Item, err error) {
-			landed, items, err = s.try(ctx, c, point)
-			return items, err
-		})
-		outcome := &sweep.Outcome{Point: point.Point, SaveEvidence: result.Evidence.Save}
-		if err != nil {
-			outcome.Error = err.Error()
-			return outcome
-		}
-		if landed {
-			outcome.Findings = &sweep.Findings{Lead: fmt.Sprintf(s.lead, "in "+point.Stage+", just after "+point.Step), Items: result.Items, SkipReason: r.CannotFail()}
-			return outcome
-		}
+	var landed bool
+	r.Trial.Step("crashing %s at %s", r.Name, point.Name())
+	result, err := r.onCluster(ctx, s.isFit, func(ctx context.Context, c *cluster) (items []residue.Item, err error) {
+		landed, items, err = s.try(ctx, c, point)
+		return items, err
+	})
+	outcome := &sweep.Outcome{Point: point.Point, SaveEvidence: result.Evidence.Save}
+	switch {
+	case err != nil:
+		outcome.Error = err.Error()
+	case landed:
+		outcome.Findings = &sweep.Findings{Lead: fmt.Sprintf(s.lead, "in "+point.Stage+", just after "+point.Step), Items: result.Items, SkipReason: r.CannotFail()}
+	default:
+		return nil
 	}
-	return nil
+	return outcome
 }

@@ -17,13 +17,14 @@ import (
 // reading by whoever needs its webhooks or must be sure that it is looking.
 const controllerLock = "kcp-controller"
 
+// crashReplicas is the smallest control plane of which a part can be adopted.
+const crashReplicas = 3
+
 // Crash has a Cluster adopted, and kills the KCP controller as soon as it has
 // taken its first object. An adoption can be quicker than a kill, so until then
 // one Machine has another controller, which keeps the work unfinished.
 func Crash(ctx context.Context, t *harness.Trial, management Management) (Evidence, error) {
-	// The smallest control plane of which a part can be adopted.
-	const replicas = 3
-	c, err := newCluster(ctx, t, management, replicas, true)
+	c, err := newCluster(ctx, t, management, crashReplicas, true)
 	if err != nil {
 		return Evidence{}, err
 	}

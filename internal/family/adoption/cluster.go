@@ -6,14 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	capi "sigs.k8s.io/cluster-api/test/framework"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
@@ -52,8 +50,10 @@ func newCluster(ctx context.Context, t *harness.Trial, management Management, re
 	}
 
 	t.Step("creating Cluster %s/%s with hand-made Machines", c.namespace, c.plan.clusterName)
-	t.Cleanup(c.remove)
-	t.Always(c.saveResources)
+	if !management.disposable {
+		t.Cleanup(c.remove)
+		t.Always(c.saveResources)
+	}
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.namespace, Labels: map[string]string{proxy.RunLabel: t.RunID}}}
 	if err := api.Create(ctx, namespace); err != nil {
 		return nil, err
@@ -64,13 +64,21 @@ func newCluster(ctx context.Context, t *harness.Trial, management Management, re
 	if err := c.apply(ctx, c.plan.step1); err != nil {
 		return nil, err
 	}
-	interval := t.Interval("wait-machines")
-	if err := gomega.InterceptGomegaFailure(func() {
-		capi.WaitForClusterToProvision(ctx, capi.WaitForClusterToProvisionInput{Getter: api, Cluster: c.object()}, ctx, interval.Timeout, interval.Poll)
-	}); err != nil {
+	if err := c.awaitProvisioned(ctx); err != nil {
 		return nil, err
 	}
 	return c, c.completeMachines(ctx, needNodes)
+}
+
+// awaitProvisioned cannot be Cluster API's own wait, which fails through Gomega's one global handler.
+func (c *cluster) awaitProvisioned(ctx context.Context) error {
+	return c.await(ctx, "wait-machines", "the Cluster to be provisioned", func(ctx context.Context) ([]string, error) {
+		object := c.object()
+		if err := c.api.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || object.Status.GetTypedPhase() == clusterv1.ClusterPhaseProvisioned {
+			return nil, err
+		}
+		return []string{fmt.Sprintf("its phase is %q", object.Status.Phase)}, nil
+	})
 }
 
 func (c *cluster) makePlan(ctx context.Context, name string) (err error) {

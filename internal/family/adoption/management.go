@@ -23,6 +23,8 @@ type Management struct {
 	Render Renderer
 	// Prepare, if set, is given each new namespace while it is empty.
 	Prepare func(namespace string)
+	// disposable means that it goes with the trial, and takes its Clusters along.
+	disposable bool
 }
 
 func (m Management) client() (client.WithWatch, error) {

@@ -40,6 +40,9 @@ type Cluster interface {
 	// Each line is an audit.k8s.io/v1 Event of the level Metadata and the stage ResponseComplete.
 	AuditLog(ctx context.Context) (io.ReadCloser, error)
 
+	// ClusterAPI makes it a management cluster. Each controller writes as the user that has its program's name.
+	ClusterAPI(ctx context.Context) (proxy.Management, error)
+
 	// Release removes the cluster. It may be repeated.
 	Release(ctx context.Context) error
 }

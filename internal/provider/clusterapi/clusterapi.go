@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
 	capi "sigs.k8s.io/cluster-api/test/framework"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,6 +27,9 @@ import (
 // Programs are what ClusterAPI runs, for providers to build ahead.
 var Programs = []programs.Program{programs.CAPICore, programs.CAPIBootstrap, programs.CAPIControlPlane, programs.CAPIInfrastructure}
 
+// Unthrottled is for a cluster that the suite made, whose API server is nobody else's.
+var Unthrottled = capi.WithRESTConfigModifier(func(c *rest.Config) { c.QPS = -1 })
+
 // Host says where the controllers run. It is the same in every process of a run.
 type Host struct {
 	provision.Options
@@ -36,6 +40,13 @@ type Host struct {
 	Machine func(context.Context) (proxy.Machine, error)
 	// Server is the API server's URL on that machine.
 	Server string
+}
+
+// InTrial gives the Host for a trial's cluster. Its controllers end with that
+// cluster, so StopClusterAPI only saves their logs.
+func InTrial(options provision.Options, name, kubeconfig, server string, machine func(context.Context) (proxy.Machine, error)) Host {
+	options.RunDir, options.Artifacts, options.SkipCleanup = filepath.Join(options.RunDir, name), filepath.Join(options.Artifacts, name), true
+	return Host{Options: options, ClusterProxy: capi.NewClusterProxy(name, kubeconfig, kube.Scheme(), Unthrottled), Server: server, Machine: machine}
 }
 
 const (
@@ -53,6 +64,9 @@ type management struct {
 // ClusterAPI returns the management cluster. The first call of a run, in whichever
 // process, installs Cluster API and starts the controllers.
 func (h Host) ClusterAPI(ctx context.Context) (proxy.Management, error) {
+	if err := os.MkdirAll(h.RunDir, 0o700); err != nil {
+		return nil, err
+	}
 	unlock, err := filelock.Take(ctx, filepath.Join(h.RunDir, startLockFile))
 	if err != nil {
 		return nil, err

@@ -32,9 +32,12 @@ const (
 	mainModule = "sigs.k8s.io/cluster-api"
 	loopback   = "127.0.0.1"
 
-	secretsDir     = proxy.ToolDir + "/cluster-api"
-	kubeconfigPath = secretsDir + "/kubeconfig"
+	secretsDir = proxy.ToolDir + "/cluster-api"
 )
+
+func (c controller) kubeconfigPath() string {
+	return secretsDir + "/" + string(c.program) + ".kubeconfig"
+}
 
 var (
 	controlPlane = controller{programs.CAPIControlPlane, "control-plane-kubeadm", mainModule, "controlplane/kubeadm", 9445}
@@ -55,31 +58,39 @@ type process struct {
 	Path string
 }
 
-// putSecrets writes the kubeconfig and the webhooks' key, and returns the
+// putSecrets writes the kubeconfigs and the webhooks' key, and returns the
 // certificates by which the API server can trust that key.
 func (m *management) putSecrets(ctx context.Context) (authority []byte, err error) {
 	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := kubeconfigFor(m.GetRESTConfig(), m.Server)
-	if err != nil {
-		return nil, err
+	for _, c := range controllers {
+		kubeconfig, err := kubeconfigFor(m.GetRESTConfig(), m.Server, string(c.program))
+		if err == nil {
+			err = m.host.WriteFile(ctx, c.kubeconfigPath(), kubeconfig, 0o600)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return certificate, errors.Join(
 		m.host.WriteFile(ctx, secretsDir+"/tls.crt", certificate, 0o600),
 		m.host.WriteFile(ctx, secretsDir+"/tls.key", key, 0o600),
-		m.host.WriteFile(ctx, kubeconfigPath, kubeconfig, 0o600),
 	)
 }
 
-func kubeconfigFor(config *rest.Config, server string) ([]byte, error) {
+// kubeconfigFor gives the administrator another name, by which a gate can tell whose a write is.
+func kubeconfigFor(config *rest.Config, server, user string) ([]byte, error) {
 	if err := rest.LoadTLSFiles(config); err != nil {
 		return nil, err
 	}
 	return clientcmd.Write(kube.Kubeconfig("management",
 		clientcmdapi.Cluster{Server: server, CertificateAuthorityData: config.CAData, TLSServerName: config.ServerName},
-		clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken}))
+		clientcmdapi.AuthInfo{
+			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken,
+			Impersonate: user, ImpersonateGroups: []string{"system:masters"},
+		}))
 }
 
 // launch starts a controller and records it, so that StopClusterAPI or a later run can end it.
@@ -87,7 +98,7 @@ func (m *management) launch(ctx context.Context, c controller, path string, rese
 	started, err := m.host.Start(ctx, remote.Command{
 		Args: []string{
 			path,
-			"--kubeconfig=" + kubeconfigPath,
+			"--kubeconfig=" + c.kubeconfigPath(),
 			"--webhook-cert-dir=" + secretsDir,
 			fmt.Sprintf("--webhook-port=%d", c.webhookPort),
 			"--health-addr=0",

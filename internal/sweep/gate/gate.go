@@ -19,9 +19,11 @@ import (
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
 
+	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
@@ -41,6 +43,26 @@ type Gate struct {
 	server    *http.Server
 	// probes holds the names of the dry runs that it has been asked about.
 	probes sync.Map
+}
+
+// OpenIn follows the log of a trial's cluster and serves beside its API server, until lifetime ends.
+func OpenIn(lifetime context.Context, trial trialcluster.Cluster, api kubernetes.Interface) (*Log, *Gate, error) {
+	events, err := trial.AuditLog(lifetime)
+	if err != nil {
+		return nil, nil, err
+	}
+	context.AfterFunc(lifetime, func() { _ = events.Close() })
+	auditLog := Follow(api, events)
+	listener, address, err := trial.Listen(lifetime)
+	if err != nil {
+		return nil, nil, err
+	}
+	g, err := Open(auditLog, listener, address)
+	if err != nil {
+		return nil, nil, errors.Join(err, listener.Close())
+	}
+	context.AfterFunc(lifetime, g.Close)
+	return auditLog, g, nil
 }
 
 // Open serves on a listener that the API server reaches at address, which is IP:PORT.
@@ -82,8 +104,8 @@ func (g *Gate) review(w http.ResponseWriter, r *http.Request) {
 	} else if t := g.log.currentTrap(); t != nil {
 		var ticket string
 		ticket, response.Allowed = t.admit(r.Context(), Write{
-			Resource: resourceName(request.Resource.Group, request.Resource.Resource, request.SubResource),
-			User:     request.UserInfo.Username, Pod: podOf(request.UserInfo),
+			Resource:  resourceName(request.Resource.Group, request.Resource.Resource, request.SubResource),
+			Namespace: request.Namespace, User: request.UserInfo.Username, Pod: podOf(request.UserInfo),
 		})
 		if ticket != "" {
 			response.AuditAnnotations = map[string]string{ticketKey: ticket}

@@ -60,11 +60,14 @@ type Client struct {
 	Users []string
 	// Pods, if set, holds UIDs that tell it from other pods of the same users.
 	Pods []string
+	// Namespace, if set, leaves out what it writes elsewhere.
+	Namespace string
 }
 
 // Made reports whether a write is the client's.
 func (c Client) Made(w Write) bool {
-	return slices.Contains(c.Users, w.User) && (w.Pod == "" || len(c.Pods) == 0 || slices.Contains(c.Pods, w.Pod))
+	return slices.Contains(c.Users, w.User) && (w.Pod == "" || len(c.Pods) == 0 || slices.Contains(c.Pods, w.Pod)) &&
+		(c.Namespace == "" || c.Namespace == w.Namespace)
 }
 
 // Steps picks the client's steps.

@@ -17,6 +17,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/imagearchive"
 	"github.com/aftermath-e2e/aftermath/internal/kube/trialcluster"
 	"github.com/aftermath-e2e/aftermath/internal/machine/relay"
+	"github.com/aftermath-e2e/aftermath/internal/provider/clusterapi"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/provision"
 )
@@ -29,6 +30,8 @@ type trial struct {
 	lifetime context.Context
 	end      context.CancelFunc
 	logs     sync.Once
+	// controllers is nil until they are asked for.
+	controllers *clusterapi.Host
 }
 
 func (c *Cluster) trialsDir() string { return filepath.Join(c.dir, "trials", c.options.RunID) }
@@ -88,10 +91,20 @@ func (t *trial) AuditLog(ctx context.Context) (io.ReadCloser, error) {
 	return reader, nil
 }
 
-func (t *trial) Release(ctx context.Context) error {
+func (t *trial) ClusterAPI(ctx context.Context) (proxy.Management, error) {
+	t.controllers = new(clusterapi.InTrial(t.options, t.name, t.Kubeconfig(), t.Server(),
+		func(context.Context) (proxy.Machine, error) { return t.machine(t.ControlPlane()) }))
+	return t.controllers.ClusterAPI(ctx)
+}
+
+func (t *trial) Release(ctx context.Context) (err error) {
 	t.end()
-	t.logs.Do(func() { t.SaveLogs(ctx) })
-	return removeTrial(ctx, t.dir)
+	t.logs.Do(func() {
+		if t.SaveLogs(ctx); t.controllers != nil {
+			err = t.controllers.StopClusterAPI(ctx)
+		}
+	})
+	return errors.Join(err, removeTrial(ctx, t.dir))
 }
 
 func removeTrial(ctx context.Context, dir string) error {
