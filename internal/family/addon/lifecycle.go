@@ -59,7 +59,7 @@ func (c *cluster) live(ctx context.Context) (life Lifecycle, err error) {
 	inUse := c.lister.last
 	changes, between := make([]scratch.Changes, len(c.nodes)), make([]*residue.Snapshot, len(c.nodes))
 	for i, node := range c.nodes {
-		if between[i], err = node.LookAgain(ctx); err != nil {
+		if between[i], _, err = node.LookAgain(ctx); err != nil {
 			return life, err
 		}
 		if changes[i], err = node.Changes(ctx); err != nil {

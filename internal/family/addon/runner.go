@@ -179,11 +179,11 @@ func (c *cluster) restore(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	differences, err := c.onNodes(func(_ int, node *scratch.Machine) ([]residue.Item, error) {
-		look, err := node.LookAgain(ctx)
+		look, added, err := node.LookAgain(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return node.Blamed(append(residue.Diff(node.Before, look).Items(), residue.Damage(node.Before, look)...)), nil
+		return node.Blamed(append(added.Items(), residue.Damage(node.Before, look)...)), nil
 	})
 	return len(differences) == 0, err
 }
