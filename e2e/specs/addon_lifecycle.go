@@ -54,7 +54,9 @@ func (a addonSpecs) reinstalls(ctx context.Context, t *harness.Trial, all bool, 
 			a.judge(t, "After an uninstall, the next install did not end as the first:", result)
 		})
 	}
-	a.sweep(ctx, t, a.InterruptedInstalls(life), all, only)
+	crashes, evidence, err := a.InterruptedInstalls(ctx, life)
+	a.must(t, evidence, err, "installing the add-on undisturbed")
+	a.sweep(ctx, t, crashes, all, only)
 }
 
 func (a addonSpecs) uninstallInUse(ctx context.Context, t *harness.Trial) {

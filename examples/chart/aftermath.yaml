@@ -5,7 +5,7 @@ addons:
   install: [helm, install, greeter, ./greeter, --wait]
   create: [kubectl, apply, -f, greeting.yaml]
   ready: [kubectl, exec, deploy/greeter, --, wget, -qO-, 'http://greeter']
-  delete: [kubectl, delete, -f, greeting.yaml]
+  delete: [kubectl, delete, --ignore-not-found, -f, greeting.yaml]
   uninstall: [helm, uninstall, greeter, --wait]
   maxPoints: 2
   allow:

@@ -157,8 +157,12 @@ func (e *Expectation) Differences(state State) (differences, stranded []residue.
 		if found, want := len(groups[key]), e.things[key]; found < want.least && slices.Contains(state.Kinds, key.kind) {
 			item := residue.Item{Kind: key.kind}
 			item.Description = fmt.Sprintf("%s is missing: %d here, %d after the undisturbed run", key.name, found, want.least)
-			if key.kind == residue.File {
+			switch key.kind {
+			case residue.File:
 				item.ID, item.Path = key.name, key.name
+			case residue.Object:
+				// An entry for what may outlive an uninstall must not excuse its loss.
+				item.Description, item.Change = item.Description+" (removed, or never made)", residue.Removed
 			}
 			differences = append(differences, item)
 		}

@@ -191,9 +191,10 @@ func (s objects) facts(before objects, withoutSecrets *strings.Replacer) []sweep
 			add(o.String(), o, slices.Sorted(maps.Keys(o.fields())))
 		}
 	}
-	for _, old := range before.where(func(*object) bool { return true }) {
+	for _, old := range before.all() {
 		if o := s.byUID[old.GetUID()]; o == nil && !old.is("leases.coordination.k8s.io") {
 			add(old.String()+" (removed)", old, nil)
+			facts[len(facts)-1].Item.Change = residue.Removed
 		} else if o != nil {
 			if changed := changedFields(old, o); len(changed) > 0 {
 				add(o.String()+" (changed)", o, slices.Sorted(maps.Keys(o.fields())))

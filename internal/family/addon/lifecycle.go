@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -26,6 +27,8 @@ func (r *Runner) Lifecycle(ctx context.Context) (Lifecycle, error) {
 		r.Trial.Step("installing, using and uninstalling %s", r.Name)
 		result, err := r.onCluster(ctx, (*cluster).restore, func(ctx context.Context, c *cluster) (_ []residue.Item, err error) {
 			life, err = c.live(ctx)
+			c.secrets.removeFrom(life.Leftovers)
+			c.secrets.removeFrom(life.Damage)
 			return slices.Concat(life.Leftovers, life.Damage), err
 		})
 		life.Evidence = result.Evidence
@@ -65,6 +68,8 @@ func (c *cluster) live(ctx context.Context) (life Lifecycle, err error) {
 		if changes[i], err = node.Changes(ctx); err != nil {
 			return life, err
 		}
+		// What is gone is damage, whichever command took it.
+		maps.DeleteFunc(changes[i], func(_ string, change residue.Change) bool { return change == residue.Removed })
 	}
 
 	failures, err := c.takeDown(ctx)
@@ -124,9 +129,15 @@ func (c *cluster) installAgain(ctx context.Context, first *reference) ([]residue
 }
 
 // InterruptedInstalls are the points at which the install command can be killed.
-func (r *Runner) InterruptedInstalls(life Lifecycle) Sweep {
+func (r *Runner) InterruptedInstalls(ctx context.Context, life Lifecycle) (Sweep, Evidence, error) {
+	// A second install shows which names are made up anew.
+	var again []gate.Write
+	result, err := r.onCluster(ctx, (*cluster).restore, func(ctx context.Context, c *cluster) (_ []residue.Item, err error) {
+		again, err = c.record(ctx, c.commands, c.install)
+		return nil, err
+	})
 	return Sweep{
-		Points: life.firstInstall.points(install, 0), reference: life.firstInstall, compared: []stage{create}, isFit: (*cluster).restore,
+		Points: gate.Points(string(install), 0, life.firstInstall.runs[0].steps[install], again), reference: life.firstInstall, compared: []stage{create}, isFit: (*cluster).restore,
 		lead: "After SIGKILL %s, and an uninstall, the next install did not end as the first:",
 		try: func(ctx context.Context, c *cluster, point gate.Point) (bool, []residue.Item, error) {
 			landed, err := c.interruptInstall(ctx, point)
@@ -143,7 +154,7 @@ func (r *Runner) InterruptedInstalls(life Lifecycle) Sweep {
 			items, err := c.installAgain(ctx, life.firstInstall)
 			return true, items, err
 		},
-	}
+	}, result.Evidence, err
 }
 
 func (c *cluster) interruptInstall(ctx context.Context, point gate.Point) (landed bool, err error) {

@@ -23,9 +23,11 @@ var clustersFolders = []string{
 }
 
 var (
-	clustersFile = regexp.MustCompile(`^/var/lib/kubelet/(\w+_state|\.\d+|device-plugins/kubelet_internal_checkpoint)$|^(/var)?/run/netns(/cni-[^/]+)?$|^/tmp/runc-process\d+$`)
-	clustersRule = regexp.MustCompile(`\b(KUBE|CNI|KIND)-[A-Z0-9a-f]|\bkube-proxy\b|\bkindnet`)
-	podsLink     = regexp.MustCompile(`^veth[0-9a-f]{8}$`)
+	clustersFile = regexp.MustCompile(`^/var/lib/kubelet/(\w+_state|\.\d+|device-plugins/kubelet_internal_checkpoint)$|^(/var)?/run/netns(/cni-[^/]+)?$|^/tmp/runc-process\d+$|` +
+		`^/run/systemd/(transient/|units/invocation:).*(kubepods|cri-containerd-)`)
+	clustersRule = regexp.MustCompile(`\bKUBE-((EXTERNAL-)?SERVICES|NODEPORTS|POSTROUTING|MARK-MASQ|FORWARD|(PROXY-)?FIREWALL|(PROXY|KUBELET)-CANARY|IPTABLES-HINT|` +
+		`(SVC|SVL|FW|EXT|SEP)-[A-Z2-7]{16})\b|\bCNI-(HOSTPORT-|(DN-)?[0-9a-f]{20})|\bKIND-MASQ-AGENT\b|\bkube-proxy\b|\bkindnet`)
+	podsLink = regexp.MustCompile(`^veth[0-9a-f]{8}$`)
 	// daemons run tools of their own from time to time.
 	daemons = []string{"kubelet", "containerd", "kube-proxy"}
 )

@@ -87,6 +87,8 @@ func (s objects) where(wanted func(*object) bool) []*object {
 	return found
 }
 
+func (s objects) all() []*object { return s.where(func(*object) bool { return true }) }
+
 func (s objects) has(o *object) bool { return s.byUID[o.GetUID()] != nil }
 
 // addedTo leaves out the APIService that the API server keeps for the group of a CRD.
@@ -215,11 +217,11 @@ func (s objects) leftovers(before, inUse objects) []residue.Item {
 	return append(items, s.unreadableItems()...)
 }
 
-// damage lists what was there before, and has been removed or changed since inUse.
+// damage lists what was there before and is gone, or has been changed since inUse.
 // What the add-on had changed by then may stay so, or be put back.
 func (s objects) damage(before, inUse objects) []residue.Item {
 	var items []residue.Item
-	for _, old := range before.where(inUse.has) {
+	for _, old := range before.all() {
 		o := s.byUID[old.GetUID()]
 		if o == nil || o.terminating() && !old.terminating() {
 			items = append(items, old.item(": removed", residue.Removed))

@@ -2,6 +2,7 @@ package addon
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -136,4 +137,28 @@ func TestASecretIsComparedAndNeverShown(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(descriptions(differences)).To(ConsistOf(ContainSubstring("Secret s: data.password differs")))
 	g.Expect(fmt.Sprint(differences, with("c2VjcmV0Mg"))).NotTo(MatchRegexp("c2VjcmV0|hunter2"))
+}
+
+func TestWhatTheInstallRemovedIsDamageToo(t *testing.T) {
+	before, after := api(t, "v1 Namespace metadata: {name: shared, uid: u1}"), api(t)
+	NewWithT(t).Expect(descriptions(after.damage(before, after))).To(ConsistOf("Namespace shared: removed"))
+}
+
+func TestWhatMayStayMayNotBeLost(t *testing.T) {
+	expected := sweep.Learn(sweep.Run{Looks: []sweep.State{stateOf(t, []string{"v1 PersistentVolumeClaim metadata: {name: data, uid: u1}"})}})
+	lost, _ := expected.Differences(stateOf(t, nil))
+	allow := func(pattern string) []residue.Item {
+		return residue.Untolerated(lost, []residue.Rule{{Kind: residue.Object, Match: regexp.MustCompile(pattern)}})
+	}
+	NewWithT(t).Expect(allow(`^PersistentVolumeClaim data`)).To(HaveLen(1))
+	NewWithT(t).Expect(allow(`^PersistentVolumeClaim data .*removed`)).To(BeEmpty())
+}
+
+func TestOnlyTheClustersOwnChainsAreLeftOut(t *testing.T) {
+	for chain, left := range map[string]bool{
+		"KUBE-SERVICES": true, "KUBE-SEP-7Q3UNOWCRYV5ZKZX": true, "CNI-DN-0123456789abcdef01234": true,
+		"KUBE-ROUTER-INPUT": false, "KUBE-POD-FW-7Q3UNOWCRYV5ZKZX": false, "CNI-MINE": false,
+	} {
+		NewWithT(t).Expect(clustersRule.MatchString("chain "+chain)).To(Equal(left), chain)
+	}
 }

@@ -111,6 +111,7 @@ func (r *Runner) onCluster(ctx context.Context, isFit fitness, scenario func(con
 		result.Items, err = scenario(ctx, c)
 		return err
 	})
+	c.secrets.removeFrom(result.Items)
 	c.spoilt = err != nil || r.blames(result.Items)
 	c.uninstalled = c.uninstalled && err == nil
 	gathering, cancel := context.WithTimeout(ctx, evidenceLimit)

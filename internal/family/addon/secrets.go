@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
 )
 
@@ -60,9 +61,25 @@ func (s *secrets) remover(ctx context.Context) (*strings.Replacer, error) {
 	if err := s.watch.CatchUp(ctx, time.Minute, ""); err != nil {
 		return nil, err
 	}
+	return s.knownSoFar(), nil
+}
+
+// knownSoFar is a remover that asks nothing of the API.
+func (s *secrets) knownSoFar() *strings.Replacer {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return longestFirst(s.values, func(string) string { return "[a Secret's data]" }), nil
+	return longestFirst(s.values, func(string) string { return "[a Secret's data]" })
+}
+
+// removeFrom changes the items that quote arguments or errors. The others are names,
+// which allow entries must still match if a Secret holds the same word.
+func (s *secrets) removeFrom(items []residue.Item) {
+	remover := s.knownSoFar()
+	for i, item := range items {
+		if item.Kind == residue.Process || item.Kind == residue.Outcome {
+			items[i].Description = remover.Replace(item.Description)
+		}
+	}
 }
 
 // longestFirst replaces the keys, so that none is spoilt by a shorter one that it begins with.

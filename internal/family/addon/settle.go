@@ -112,27 +112,39 @@ func (c *cluster) state(ctx context.Context, now objects) (sweep.State, error) {
 // what is stuck in deletion, and what the API refuses to delete.
 func (c *cluster) clear(ctx context.Context, keep objects) (stuck []residue.Item, now objects, err error) {
 	deleted := map[string]bool{}
-	now, err = c.settle(ctx, c.hold(), func(now objects) (bool, error) {
-		if stuck = now.stuck(c.before); c.blames(stuck) || now.awaitsCluster(time.Now()) {
-			return false, nil
-		}
-		left := slices.DeleteFunc(now.rootsAddedTo(keep), func(o *object) bool { return deleted[o.String()] || o.terminating() })
-		progress := false
-		for _, o := range left {
-			c.journal.note("deleting %s", o)
-			err := c.lister.dynamic.Resource(o.resource).Namespace(o.GetNamespace()).
-				Delete(ctx, o.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
-			if err == nil || apierrors.IsNotFound(err) {
-				deleted[o.String()], progress = true, true
-			} else if isRefusal(err) {
-				stuck = append(stuck, o.item(": cannot be deleted: "+err.Error(), ""))
-			} else {
-				return false, fmt.Errorf("deleting %s: %w", o, err)
+	// What a round deletes has the next round's whole time to go.
+	for earlier := -1; err == nil && len(deleted) > earlier; {
+		earlier = len(deleted)
+		began := time.Now()
+		now, err = c.settle(ctx, c.hold(), func(now objects) (_ bool, err error) {
+			// The garbage collector may be the one that is refused.
+			collecting := now.awaitsCluster(time.Now()) && time.Since(began) < 2*collectorPeriod
+			if stuck = now.stuck(c.before); c.blames(stuck) || collecting {
+				return false, nil
 			}
-		}
-		return !progress && !c.blames(stuck), nil
-	})
+			refused, err := c.deleteOnce(ctx, now.rootsAddedTo(keep), deleted)
+			stuck = append(stuck, refused...)
+			return len(deleted) > earlier || !c.blames(stuck), err
+		})
+	}
 	return stuck, now, err
+}
+
+// deleteOnce leaves out what deleted names, and adds to that.
+func (c *cluster) deleteOnce(ctx context.Context, doomed []*object, deleted map[string]bool) (refused []residue.Item, err error) {
+	for _, o := range slices.DeleteFunc(doomed, func(o *object) bool { return deleted[o.String()] || o.terminating() }) {
+		c.journal.note("deleting %s", o)
+		err := c.lister.dynamic.Resource(o.resource).Namespace(o.GetNamespace()).
+			Delete(ctx, o.GetName(), metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)})
+		if err == nil || apierrors.IsNotFound(err) {
+			deleted[o.String()] = true
+		} else if isRefusal(err) {
+			refused = append(refused, o.item(": cannot be deleted: "+c.secrets.knownSoFar().Replace(err.Error()), ""))
+		} else {
+			return nil, fmt.Errorf("deleting %s: %w", o, err)
+		}
+	}
+	return refused, nil
 }
 
 // isRefusal tells an answer of the API server's from a failure to reach it.

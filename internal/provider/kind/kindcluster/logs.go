@@ -57,7 +57,10 @@ func (c *Cluster) saveLogs(ctx context.Context, m *machine) {
 	}
 	journal, err := m.output(ctx, nil, "journalctl", "--no-pager", "--lines", logLines)
 	save("journal.log", journal, err)
-	// Other pods' output is their specs' to save, and may be Secret data.
+	// Other pods' output is their specs' to save, and may be Secret data. An add-on's may be in kube-system too.
+	if c.Trial && m.name != c.ControlPlane() {
+		return
+	}
 	pods, err := m.output(ctx, nil, "find", "/var/log", "-path", "/var/log/pods/kube-system_*", "-name", "*.log",
 		"-exec", "tail", "--verbose", "--lines", logLines, "{}", "+")
 	if len(pods) > 0 || err != nil {
