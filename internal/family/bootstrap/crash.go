@@ -63,23 +63,9 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 	})
 	crashes = slices.DeleteFunc(crashes, func(c Crash) bool { return c.Error == "" && c.Run.Landing == nil })
 
-	compare := func() (blamed bool) {
-		for i := range crashes {
-			c := &crashes[i]
-			c.Departures, c.Stranded = expected.Differences(c.end)
-			blamed = blamed || len(residue.Untolerated(c.Departures, r.Tolerated())) > 0
-		}
-		return blamed
-	}
-	// Two runs can agree by chance, or on the time of day.
-	if compare() {
-		r.Trial.Step("running %s undisturbed once more, before blaming it", r.Name)
-		_, end, err := r.runAgain(ctx, len(b.Ends), len(b.Changes) > 0)
-		if err != nil {
-			return Crashes{}, err
-		}
-		expected = sweep.Learn(append(slices.Clone(b.Ends), end)...)
-		compare()
+	expected, err := r.compare(ctx, b, pace, crashes)
+	if err != nil {
+		return Crashes{}, err
 	}
 	masked := expected.Masked()
 	for _, rule := range mayDiffer {

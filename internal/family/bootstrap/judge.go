@@ -20,6 +20,12 @@ import (
 // Findings is what one scenario shows against a subject under one requirement.
 type Findings = sweep.Findings
 
+// After a retry that failed and is not ready, more than mostConsequences differences are one finding.
+const (
+	consequences     = "with that, the end state differs"
+	mostConsequences = 10
+)
+
 // Converges judges bootstrap.converges, and after a power cut bootstrap.survives-power-cut.
 func (s Subject) Converges(b Baseline, c Crash) *Findings {
 	changed := slices.DeleteFunc(keptChanges(c.Retry), func(item residue.Item) bool { return !isFinal(item.Path, b, c) })
@@ -28,9 +34,14 @@ func (s Subject) Converges(b Baseline, c Crash) *Findings {
 			changed = append(changed, changeItem(trace.Change{Path: kept, What: "kept, but never made"}))
 		}
 	}
+	failure, departures := s.retryFailure(b, c), c.Departures
+	// Where nothing came up, a list of all that is missing would bury the cause.
+	if blamed := residue.Untolerated(departures, s.Tolerated()); len(failure) > 0 && len(c.Unready) > 0 && len(blamed) > mostConsequences {
+		departures = []residue.Item{{Kind: residue.Outcome, Description: fmt.Sprintf("%s in %d ways, which scenario.json lists", consequences, len(blamed))}}
+	}
 	findings := &Findings{
 		Lead:  c.story() + ", the retry did not converge",
-		Items: slices.Concat(s.retryFailure(b, c), c.Unready, c.Departures, changed, c.Lost, c.Stranded),
+		Items: slices.Concat(failure, c.Unready, departures, changed, c.Lost, c.Stranded),
 	}
 	for _, file := range c.Stranded {
 		findings.Tolerate = append(findings.Tolerate, residue.Rule{

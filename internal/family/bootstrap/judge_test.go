@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +152,22 @@ func TestACheckThatCouldNotFailDoesNotPass(t *testing.T) {
 	} {
 		if got := summary(Subject{Bootstrap: subject}.Quiet(sampleBaseline(), sampleCrash("sign/SIGKILL"))); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAFailedRetryIsNotBuriedInItsConsequences(t *testing.T) {
+	missing := slices.Repeat([]residue.Item{{Kind: residue.File, Description: "/etc/x is missing"}}, 50)
+	unready := []residue.Item{{Kind: residue.Outcome, Description: "not ready"}}
+	for name, c := range map[string]struct {
+		exit    int
+		unready []residue.Item
+		want    int
+	}{"failed and not ready": {1, unready, 3}, "failed but ready": {1, nil, 51}, "succeeded": {0, unready, 51}} {
+		crash := Crash{Unready: c.unready, Departures: missing}
+		crash.Retry.Exit.Code = c.exit
+		if got := len((Subject{}).Converges(sampleBaseline(), crash).Items); got != c.want {
+			t.Errorf("%s: %d findings, want %d", name, got, c.want)
 		}
 	}
 }

@@ -1,0 +1,51 @@
+package bootstrap
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
+)
+
+// compare sets each crash's departures from the undisturbed end state. Runs can agree by
+// chance, so it makes further ones while a retry that worked stands to be blamed.
+func (r *Runner) compare(ctx context.Context, b Baseline, pace sweep.Pace, crashes []Crash) (*sweep.Expectation, error) {
+	for ends := slices.Clone(b.Ends); ; {
+		expected, blamed := sweep.Learn(ends...), false
+		for i := range crashes {
+			c := &crashes[i]
+			c.Departures, c.Stranded = expected.Differences(c.end)
+			worked := c.Error == "" && (len(r.retryFailure(b, *c)) == 0 || len(c.Unready) == 0)
+			blamed = blamed || worked && len(residue.Untolerated(c.Departures, r.Tolerated())) > 0
+		}
+		further := furtherRuns(len(ends))
+		if !blamed || len(further) == 0 {
+			return expected, nil
+		}
+		r.Trial.Step("running %s undisturbed %d times in all, before blaming it", r.Name, len(ends)+len(further))
+		type ending struct {
+			end sweep.Run
+			err error
+		}
+		for _, run := range sweep.Try(ctx, pace, further, func(earlier int, _ func()) ending {
+			_, end, err := r.runAgain(ctx, earlier, len(b.Changes) > 0)
+			return ending{end, err}
+		}) {
+			if run.err != nil {
+				return nil, run.err
+			}
+			ends = append(ends, run.end)
+		}
+	}
+}
+
+// furtherRuns gives, for each run of the next round, how many came before it. A third
+// run shows most of what varies. Ten miss a choice between two orders once in 512 times.
+func furtherRuns(made int) (earlier []int) {
+	const first, most = 3, 10
+	for run := made; run < first || made >= first && run < most; run++ {
+		earlier = append(earlier, run)
+	}
+	return earlier
+}
