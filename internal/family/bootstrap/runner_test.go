@@ -2,10 +2,12 @@ package bootstrap
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -314,5 +316,30 @@ func TestTheWholeStateIsComparedAfterEveryStep(t *testing.T) {
 				t.Errorf("nothing matches %s in:\n%s", want, found)
 			}
 		})
+	}
+}
+
+func TestAChoiceOnWhichThreeRunsAgreeByChanceIsNotBlamed(t *testing.T) {
+	t.Parallel()
+	runner := madeUpRunner(t)
+	runner.Bootstrap = config.Bootstrap{Command: []string{"bash", "-c", installer + "put /app/order </etc/coin"}}
+	var made atomic.Int32
+	plain := runner.Scratch
+	runner.Scratch = func(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, func() error, error) {
+		// The third machine is the crash's.
+		side := "heads"
+		if n := made.Add(1); n == 3 || n == 7 {
+			side = "tails"
+		}
+		machine, release, err := plain(ctx, options)
+		return machine, release, errors.Join(err, machine.Exec(ctx, proxy.Command{Args: []string{"sh", "-c", "echo " + side + " >/etc/coin"}}))
+	}
+	b, err := runner.Learn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	crashes, err := runner.Crash(t.Context(), b, runner.afterSteps(b, trace.Kill, "SIGKILL")[:1])
+	if err != nil || len(crashes.Tried) != 1 || len(crashes.Tried[0].Departures) > 0 || made.Load() < 7 {
+		t.Errorf("on %d machines: %v, %+v", made.Load(), err, crashes.Tried)
 	}
 }
