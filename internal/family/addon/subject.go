@@ -21,11 +21,10 @@ import (
 )
 
 // Subject is an add-on to judge. A built-in one differs from a user's only in
-// where its files and images come from, and in knowing its version and its faults.
+// where its files and images come from, and in knowing its version.
 type Subject struct {
 	config.Addon
-	Version    string
-	Deviations []config.Deviation
+	Version string
 	// OnlySlow keeps it out of a run that is not Slow.
 	OnlySlow bool
 

@@ -1,8 +1,6 @@
 package bootstrap
 
 import (
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -88,27 +86,4 @@ func kubeadmJoin() Subject {
 	subject.Recover, subject.State = []string{"./join.sh", "leave"}, []string{"./join.sh", "members"}
 	subject.Ready = append(subject.Ready, "--server", "https://127.0.0.1:6443", "--tls-server-name", "kubernetes")
 	return subject
-}
-
-// lastUntidyKubeadm is the newest minor version whose reset was seen to leave things behind.
-var lastUntidyKubeadm = version.MajorMinor(1, 36)
-
-// Deviations lists the known failures of one version of the subject.
-func (s Subject) Deviations(subjectVersion string) []config.Deviation {
-	parsed, err := version.ParseMajorMinor(subjectVersion)
-	if s.Builtin != kubeadmName && s.Builtin != joinName || err != nil || parsed.GreaterThan(lastUntidyKubeadm) {
-		return nil
-	}
-	deviation := func(match, reason string) config.Deviation {
-		return config.Deviation{
-			Requirement: "bootstrap.recover-is-clean", Subject: s.Name, Match: config.MustPattern(match), Reason: reason,
-		}
-	}
-	return []config.Deviation{
-		deviation(`^/(\S+/)?(kubelet-)?kubepods\S* \(in |^/run/systemd/transient/(kubelet-)?kubepods[\w-]*\.slice[ .]`,
-			"kubeadm reset leaves the cgroups that kubelet made for pods, and under systemd their slices"),
-		deviation(`^/var/log/(pods|containers)[ /]`, "kubeadm reset leaves the control plane's logs"),
-		deviation(`^/(etc/ssl(/certs)?|usr/libexec(/kubernetes(/kubelet-plugins(/volume(/exec)?)?)?)?) \(folder\)$`,
-			"kubeadm reset leaves the empty folders that kubelet made for the control plane's hostPath volumes"),
-	}
 }
