@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -91,11 +92,17 @@ func (s objects) all() []*object { return s.where(func(*object) bool { return tr
 
 func (s objects) has(o *object) bool { return s.byUID[o.GetUID()] != nil }
 
-// addedTo leaves out the APIService that the API server keeps for the group of a CRD.
+// addedTo leaves out the APIService that the API server keeps for the group of a CRD,
+// and a node's heartbeat, which kubelet may make ten seconds after the node is Ready.
 func (s objects) addedTo(before objects) []*object {
 	return s.where(func(o *object) bool {
-		return !before.has(o) && o.GetLabels()["kube-aggregator.kubernetes.io/automanaged"] == ""
+		return !before.has(o) && o.GetLabels()["kube-aggregator.kubernetes.io/automanaged"] == "" && !before.hasNodeOfHeartbeat(o)
 	})
+}
+
+func (s objects) hasNodeOfHeartbeat(o *object) bool {
+	return o.is("leases.coordination.k8s.io") && o.GetNamespace() == corev1.NamespaceNodeLease &&
+		len(s.where(func(node *object) bool { return node.is("nodes") && node.GetName() == o.GetName() })) > 0
 }
 
 // rootsAddedTo leaves out what the cluster removes along with another added object.

@@ -62,6 +62,14 @@ func TestLeftoversAreTheRootsOfWhatStays(t *testing.T) {
 		"Foo f: stuck in deletion, held by the finalizer x.io/f", "Node n1: changed (metadata.labels.mine)"))
 }
 
+func TestANodesLateHeartbeatIsNoLeftover(t *testing.T) {
+	now := api(t, node(""),
+		"coordination.k8s.io/v1 Lease metadata: {name: n1, namespace: kube-node-lease, uid: u1}",
+		"coordination.k8s.io/v1 Lease metadata: {name: no-node, namespace: kube-node-lease, uid: u2}",
+		"coordination.k8s.io/v1 Lease metadata: {name: n1, namespace: default, uid: u3}")
+	NewWithT(t).Expect(descriptions(now.leftovers(api(t, node("")), now))).To(ConsistOf("Lease kube-node-lease/no-node", "Lease default/n1"))
+}
+
 func TestAChangeIsBlamedOnTheCommandThatMadeIt(t *testing.T) {
 	const changed = "Node n1: changed (metadata.labels.a)"
 	for name, c := range map[string]struct {
