@@ -92,7 +92,8 @@ func TestTwoRunsOfABootstrapStartNoClusterAndCallNoAmbientOne(t *testing.T) {
 		return runs[0].over() && runs[1].over()
 	}, patience, poll).Should(BeTrue())
 	g.Expect(seen).To(HaveKey("containerd"), "the look must reach into the machines")
-	g.Expect(seen).NotTo(HaveKey(BeElementOf("etcd", "kube-apiserver", "kubelet")))
+	// The example starts an etcd of its own.
+	g.Expect(seen).NotTo(HaveKey(BeElementOf("kube-apiserver", "kube-controller-manager", "kubelet")))
 	for _, r := range runs {
 		r.expectPassed(t)
 		outcome := r.expectReports(t)
