@@ -26,6 +26,8 @@ type Pace struct {
 	// Patience is how long a try keeps its turn at least. One that takes longer, and
 	// three times as long as is usual, is stalled and costs little.
 	Patience time.Duration
+	// NeverIdle makes a try keep its turn to its end, for machines that cost much even then.
+	NeverIdle bool
 }
 
 // Try calls try for each point, in its turn. A try calls idle once all that it
@@ -41,15 +43,19 @@ func Try[P, Evidence any](ctx context.Context, pace Pace, points []P, try func(p
 		if pace.Turns != nil {
 			endTurn = sync.OnceFunc(pace.Turns.Turn(ctx, "points", Busy()))
 		}
+		lendTurn := endTurn
+		if pace.NeverIdle {
+			lendTurn = func() {}
+		}
 		began := time.Now()
-		stalled := time.AfterFunc(max(pace.Patience, 3*worked.median()), endTurn)
+		stalled := time.AfterFunc(max(pace.Patience, 3*worked.median()), lendTurn)
 		idle := sync.OnceFunc(func() {
 			worked.add(time.Since(began))
 			stalled.Stop()
-			endTurn()
+			lendTurn()
 		})
 		running.Go(func() {
-			defer func() { idle(); <-underWay }()
+			defer func() { idle(); endTurn(); <-underWay }()
 			evidence[i] = try(point, idle)
 		})
 	}

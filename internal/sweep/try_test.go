@@ -16,19 +16,21 @@ func (o oneTurn) Turn(context.Context, string, int) func() {
 }
 
 func TestATryKeepsItsTurnUntilItIsIdleOrStalled(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		start := time.Now()
-		pace := Pace{Turns: make(oneTurn, 1), Most: 3, Patience: 10 * time.Second}
-		// Each works for so many seconds, and then watches for 100.
-		began := Try(t.Context(), pace, []time.Duration{2, 50, 1, 1}, func(work time.Duration, idle func()) float64 {
-			began := time.Since(start).Seconds()
-			time.Sleep(work * time.Second)
-			idle()
-			time.Sleep(100 * time.Second)
-			return began
+	for neverIdle, want := range map[bool][]float64{false: {0, 2, 12, 102}, true: {0, 102, 252, 353}} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			pace := Pace{Turns: make(oneTurn, 1), Most: 3, Patience: 10 * time.Second, NeverIdle: neverIdle}
+			// Each works for so many seconds, and then watches for 100.
+			began := Try(t.Context(), pace, []time.Duration{2, 50, 1, 1}, func(work time.Duration, idle func()) float64 {
+				began := time.Since(start).Seconds()
+				time.Sleep(work * time.Second)
+				idle()
+				time.Sleep(100 * time.Second)
+				return began
+			})
+			if !slices.Equal(began, want) {
+				t.Errorf("with NeverIdle %t they began at %v, want %v", neverIdle, began, want)
+			}
 		})
-		if want := []float64{0, 2, 12, 102}; !slices.Equal(began, want) {
-			t.Errorf("they began at %v, want %v", began, want)
-		}
-	})
+	}
 }

@@ -51,7 +51,8 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 	expected := sweep.Learn(b.Ends...)
 	pace := sweep.Pace{Turns: r.Turns, Most: mostMachines, Patience: 8*(b.Run.Took+b.PeerTook) + r.Trial.Interval("watch-quiet").Timeout}
 	if r.Kubeadm {
-		pace.Most = mostKubeadmMachines
+		// With a peer, each try runs two control planes. More of those only starve one another.
+		pace.Most, pace.NeverIdle = mostKubeadmMachines, r.peer != nil
 	}
 	r.Trial.Say("%s: trying %d crash points, which takes about %s", r.Name, len(points), r.estimate(b, len(points)))
 	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {
