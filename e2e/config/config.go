@@ -173,7 +173,7 @@ type Bootstrap struct {
 	State []string `json:"state,omitempty"`
 	// ErrorLine matches output that a successful retry must not print.
 	ErrorLine Pattern `json:"errorLine,omitzero"`
-	// Keep lists files that a retry must not change once their stage has finished.
+	// Keep lists files or folders that a retry must not change, once a stage has begun with them complete.
 	Keep   []string `json:"keep,omitempty"`
 	Helper *Helper  `json:"helper,omitempty"`
 	Allow  []Allow  `json:"allow,omitempty"`

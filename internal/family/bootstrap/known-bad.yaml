@@ -89,6 +89,7 @@
   config: &with-reset |
     formatVersion: 1
     bootstraps: [{builtin: reference-with-reset}]
+    intervals: {default/wait-residue: [5s, 100ms]}
   textEdits:
   - {file: bootstrap/reset.sh, find: '--one-file-system "$state"', with: '--one-file-system "$state"/{finished,pki,signer-root,*.pid}'}
   catches:
