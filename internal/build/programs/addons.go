@@ -16,7 +16,7 @@ const (
 // The pins keep their libraries at the suite's own versions, so that little is compiled for them.
 func init() {
 	maps.Copy(recipes, map[Program]recipe{
-		SampleController:     {module: "k8s.io/sample-controller", version: KubernetesVersion},
+		SampleController:     {module: "k8s.io/sample-controller", version: "v0.36.3"},
 		LocalPathProvisioner: {module: "github.com/rancher/local-path-provisioner", version: "v0.0.37", pins: "addons"},
 		JobSet:               {module: "sigs.k8s.io/jobset", version: "v0.12.0", pins: "addons"},
 		MetricsServer:        {module: "sigs.k8s.io/metrics-server", version: "v0.8.1", dir: "cmd/metrics-server", pins: "addons"},

@@ -82,9 +82,12 @@ func TestANodeShowsWhatIsNoPods(t *testing.T) {
 		Sockets: []residue.SocketInfo{{Protocol: "tcp", Address: "0.0.0.0:80", PID: 2}},
 		Mounts:  []residue.MountInfo{{Path: "/run/netns/cni-1"}, {Path: "/run/netns/mine"}},
 		Links:   []residue.LinkInfo{{Name: "veth0123abcd"}, {Name: "veth-mine"}},
-		Entries: []residue.Entry{{Kind: residue.Firewall, Name: "chain KUBE-SVC-X"}, {Kind: residue.Firewall, Name: "chain MINE"}},
+		Entries: []residue.Entry{
+			{Kind: residue.Firewall, Name: "chain KUBE-SVC-NPX46M4PTMTKRN6Y"},
+			{Kind: residue.Firewall, Name: "chain KUBE-ROUTER-INPUT"},
+		},
 	}
 	withoutPods(look)
 	NewWithT(t).Expect(descriptions(look.Items())).To(ConsistOf(
-		HavePrefix("init"), HavePrefix("escaped"), HavePrefix("/run/netns/mine"), HavePrefix("veth-mine"), "chain MINE"))
+		HavePrefix("init"), HavePrefix("escaped"), HavePrefix("/run/netns/mine"), HavePrefix("veth-mine"), "chain KUBE-ROUTER-INPUT"))
 }
