@@ -46,7 +46,7 @@ type Crashes struct {
 	Masked []string
 }
 
-// Crash tries the points, a few at a time. It leaves out one whose step did not come again.
+// Crash tries the points, a few at a time. It leaves out one whose step or child did not come again.
 func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes, error) {
 	expected := sweep.Learn(b.Ends...)
 	pace := sweep.Pace{Turns: r.Turns, Most: mostMachines, Patience: 8*(b.Run.Took+b.PeerTook) + r.Trial.Interval("watch-quiet").Timeout}
@@ -117,7 +117,8 @@ func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectat
 			return fmt.Errorf("before the fault was due, the run ended with %s%s", c.Run.Exit, remote.Quote([]byte(c.Run.Output)))
 		}
 	}
-	if c.Point.Step != "" {
+	// A child, like a step, may come only at times, as in a loop that waits.
+	if c.Point.Step != "" || c.Point.Kind == trace.Child {
 		return nil
 	}
 	return errors.New("in every try, the stage had ended before the fault could land")

@@ -119,9 +119,27 @@ func TestASoundScriptPassesInEveryStage(t *testing.T) {
 	}
 }
 
+func TestAChildThatDoesNotComeAgainIsLeftOut(t *testing.T) {
+	t.Parallel()
+	runner := madeUpRunner(t)
+	runner.Bootstrap = config.Bootstrap{StageLine: runner.StageLine, Command: []string{"bash", "-c", "echo stage wait; sleep 0; echo stage end; : >/var/done"}}
+	b, err := runner.Learn(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	points, err := sweep.Named(runner.Sweep(b), "wait/child-killed")
+	if err != nil {
+		t.Fatal(err)
+	}
+	runner.Command[2] = strings.Replace(runner.Command[2], "sleep 0", ":", 1)
+	if crashes, err := runner.Crash(t.Context(), b, points); err != nil || len(crashes.Tried) > 0 {
+		t.Errorf("%v, %+v", err, crashes.Tried)
+	}
+}
+
 func TestHabitsAreNotBlamed(t *testing.T) {
 	t.Parallel()
-	for _, habits := range []string{"no-line-ends naming", "daemonising respawning", "through-tee", "flooding"} {
+	for _, habits := range []string{"no-line-ends naming", "daemonising respawning", "through-tee", "through-slow-tee", "flooding"} {
 		t.Run(habits, func(t *testing.T) {
 			t.Parallel()
 			runner := madeUpRunner(t, strings.Fields(habits)...)

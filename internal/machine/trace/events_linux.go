@@ -21,6 +21,8 @@ const (
 type task struct {
 	// own means that it descends from the command, and prints that it can write to its output.
 	own, prints bool
+	// forked means that it is a process which has not started a program of its own.
+	forked bool
 	// printed counts its output since the last call to rein.
 	printed int64
 	// starts and sighting are where its end is to be recorded.
@@ -51,7 +53,7 @@ func (r *run) task(tid int) *task {
 		if status.process == tid {
 			maker = r.tasks[status.parent]
 		}
-		born := &task{}
+		born := &task{forked: status.process == tid && tid != r.leader}
 		if maker != nil {
 			born.own, born.prints, born.sighting = maker.own, maker.prints, maker.sighting
 			born.ancestors, born.program = slices.Clip(maker.ancestors), maker.program
@@ -80,19 +82,6 @@ func (r *run) stopped(s stop) error {
 		return nil
 	}
 	return r.handle(s)
-}
-
-func (r *run) relaysDrained() bool {
-	for tid := range r.relays {
-		if status, alive := readStatus(tid); alive && !status.asleep {
-			if r.now()-r.heldSince < relayLimit {
-				return false
-			}
-			delete(r.relays, tid)
-		}
-	}
-	// A relay that waits for the listener is asleep too.
-	return !r.listener.hasCall() || r.now()-r.heldSince >= relayLimit
 }
 
 func (r *run) releaseHeld() error {

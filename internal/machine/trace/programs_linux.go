@@ -24,6 +24,7 @@ func (r *run) executed(pid int) error {
 	}
 	task, args := r.tasks[pid], readArgs(pid)
 	r.endSighting(task)
+	task.forked = false
 	if args == nil {
 		return nil
 	}

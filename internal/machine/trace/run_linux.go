@@ -50,6 +50,8 @@ type run struct {
 	relays    map[int]bool
 	held      []stop
 	heldSince time.Duration
+	// otherPipe is the last one in which a relay was looked for.
+	otherPipe string
 	// flooding threads run without stops, until a stage begins or the output rests.
 	flooding map[int]bool
 
