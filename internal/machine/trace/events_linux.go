@@ -2,6 +2,7 @@ package trace
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -121,6 +122,9 @@ func (r *run) handle(s stop) error {
 	case signal == syscallStop:
 		if task.followed {
 			err = r.atCall(s.tid)
+		} else if len(r.relays) == 0 && r.inStep() {
+			// With no filter, any call may be a write.
+			r.expectRelay(s.tid, readLink(fmt.Sprintf("/proc/%d/fd/1", s.tid)))
 		}
 	case s.event() == 0:
 		deliver, task.signalled = signal, true

@@ -7,10 +7,10 @@ import (
 	"slices"
 )
 
-// expectRelay is called as a thread prints to another pipe than the output. Its
-// reader may be a relay that is still starting, or a loop in a subshell.
+// expectRelay is called as a thread prints. If that goes to another pipe than the
+// output, its reader may be a relay that is still starting, or a loop in a subshell.
 func (r *run) expectRelay(writer int, pipe string) {
-	if pipe == r.otherPipe {
+	if pipe == r.outputName || pipe == r.otherPipe || !isPipe(pipe) {
 		return
 	}
 	r.otherPipe = pipe
@@ -18,8 +18,9 @@ func (r *run) expectRelay(writer int, pipe string) {
 		if tid == writer || !task.own || !task.forked || !os.SameFile(descriptor(tid, 1), r.outputFile) {
 			continue
 		}
-		// It may not have made the pipe its input yet.
+		// It may not have made the pipe its input yet, or do so right now: hence the input last.
 		held, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", tid))
+		slices.Reverse(held)
 		if slices.ContainsFunc(held, func(link string) bool { return readLink(link) == pipe }) {
 			r.relays[tid] = true
 		}

@@ -69,7 +69,7 @@ func (r *run) called(c call) error {
 		}
 	}
 	if next.what == printing {
-		if next.path != r.outputName && r.inStep() {
+		if r.inStep() {
 			r.expectRelay(int(c.tid), next.path)
 		}
 		if next.path != r.outputName || !r.inStep() || r.floods(int(c.tid)) {

@@ -27,7 +27,7 @@ start_helper() {
 
 mkdir -p $state
 if has through-tee; then exec > >(trap '' TERM; exec tee /dev/null); fi
-if has through-slow-tee; then exec > >(trap '' TERM; for ((i = 0; i < 50000; i++)); do :; done; exec tee /dev/null); fi
+if has through-slow-tee; then exec > >(trap '' TERM; printf -v _ %5000000s; exec tee /dev/null); fi
 has no-trap || trap stop_helper EXIT
 trap 'exit 143' TERM
 
