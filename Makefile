@@ -31,7 +31,7 @@ APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff
 HELM_VERSION := 4.2.0
 
 .DEFAULT_GOAL := help
-.PHONY: help build tools image forget-reports e2e test lint api-check helm vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
+.PHONY: help build tools image dist forget-reports e2e test lint api-check helm vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -51,6 +51,10 @@ image: ## Write the suite's container image to bin/image.tar (IMAGE, IMAGE_ARCH,
 	@GOOS=linux GOARCH=$(IMAGE_ARCH) go build -ldflags='-s -w' -o bin/linux-$(IMAGE_ARCH)/aftermath ./cmd/aftermath
 	@go build -ldflags='-s -w' -o bin/image ./internal/cmd/image
 	@bin/image -suite bin/linux-$(IMAGE_ARCH)/aftermath -arch $(IMAGE_ARCH) -node-archs '$(NODE_ARCHS)' -name '$(IMAGE)' -output bin/image.tar
+
+dist: build ## Write an archive to dist/ with all that a default run needs
+	@go build -ldflags='-s -w' -o bin/dist ./internal/cmd/dist
+	@bin/dist -suite bin/aftermath -output dist
 
 # The build may fail or be interrupted. A run that is under way has no reports yet.
 forget-reports:

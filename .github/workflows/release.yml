@@ -17,6 +17,7 @@ jobs:
           fetch-depth: 0 # Go takes the binary's version from the tag.
       - uses: ./.github/actions/setup
       - run: make e2e SUDO=1 REQUIRE=core
+      - run: make dist
       - name: Build
         env:
           CGO_ENABLED: "0"
@@ -25,6 +26,7 @@ jobs:
             export GOOS=${platform%/*} GOARCH=${platform#*/}
             go build -trimpath -ldflags='-s -w' -o "bin/release/aftermath-$GOOS-$GOARCH$(go env GOEXE)" ./cmd/aftermath
           done
+          mv dist/aftermath-*.tar.zst bin/release
           cd bin/release
           sha256sum aftermath-* >SHA256SUMS
       - env:

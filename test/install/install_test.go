@@ -154,3 +154,19 @@ var _ = `
 	sh.Expect(sh.exits(0, test...)).To(ContainSubstring("Ran 3 of"))
 	sh.Expect(sh.report().Results).To(ContainElement(And(HaveField("Requirement", BeEquivalentTo("subpath.node-clean")), HaveField("Status", report.Passed))))
 }
+
+func TestTheArchiveNeedsNoGoOrApt(t *testing.T) {
+	sh, checkout := newShell(t)
+	_, archive, _ := strings.Cut(sh.exits(0, "make", "--no-print-directory", "-C", checkout, "dist"), "Wrote ")
+	archive = filepath.Join(checkout, strings.TrimSpace(archive))
+	sh.Expect(os.Stat(archive)).To(HaveField("Size()", BeNumerically("<=", 250e6)))
+	sh.exits(0, "tar", "-xf", archive, "--strip-components=1")
+	sh.exits(0, "sha256sum", "--check", "--quiet", "SHA256SUMS")
+
+	refusing := t.TempDir()
+	for _, tool := range []string{"go", "apt-get"} {
+		sh.Expect(os.Symlink("/bin/false", filepath.Join(refusing, tool))).To(Succeed())
+	}
+	sh.env = append(sh.env, "XDG_CACHE_HOME="+t.TempDir(), "PATH="+refusing+":"+os.Getenv("PATH"))
+	sh.runsEachFamily("./aftermath")
+}

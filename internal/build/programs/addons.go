@@ -17,9 +17,9 @@ const (
 func init() {
 	maps.Copy(recipes, map[Program]recipe{
 		SampleController:     {module: "k8s.io/sample-controller", version: "v0.36.3"},
-		LocalPathProvisioner: {module: "github.com/rancher/local-path-provisioner", version: "v0.0.37", pins: "addons"},
-		JobSet:               {module: "sigs.k8s.io/jobset", version: "v0.12.0", pins: "addons"},
-		MetricsServer:        {module: "sigs.k8s.io/metrics-server", version: "v0.8.1", dir: "cmd/metrics-server", pins: "addons"},
+		LocalPathProvisioner: {module: "github.com/rancher/local-path-provisioner", version: "v0.0.37", pins: "addons", optional: true},
+		JobSet:               {module: "sigs.k8s.io/jobset", version: "v0.12.0", pins: "addons", optional: true},
+		MetricsServer:        {module: "sigs.k8s.io/metrics-server", version: "v0.8.1", dir: "cmd/metrics-server", pins: "addons", optional: true},
 	})
 }
 

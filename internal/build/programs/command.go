@@ -15,6 +15,13 @@ func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return command
 }
 
+func needGo(work string) error {
+	if _, err := exec.LookPath("go"); err != nil {
+		return fmt.Errorf("%s with Go, and there is no go on PATH; install Go 1.26 or later (under sudo, keep PATH)", work)
+	}
+	return nil
+}
+
 // run returns what a command prints.
 func run(command *exec.Cmd) (string, error) {
 	endWithParent(command)

@@ -10,11 +10,16 @@ import (
 	"path/filepath"
 )
 
+const copyrightFile = "copyright"
+
+// IsFromDebian says that a program comes from a package, whose copyright file then lies beside it.
+func (p Program) IsFromDebian() bool { return recipes[p].debianPackage != "" }
+
 // fetchDebian takes a program out of its package without installing it. It keeps
 // package lists of its own, so it needs no root and changes nothing in apt's state.
 func (s *Store) fetchDebian(ctx context.Context, program Program, pkg string) (Built, error) {
 	const versionFile = "version"
-	dir, files, err := s.entry(ctx, string(program), []string{pkg, Host().String()}, func(dir string) error {
+	dir, files, err := s.entry(ctx, string(program), []string{pkg, Host().String(), copyrightFile}, func(dir string) error {
 		defer s.announce("Fetching " + pkg + " with apt-get")()
 		work := filepath.Join(dir, "work")
 		defer func() { _ = os.RemoveAll(work) }()
@@ -30,6 +35,8 @@ func (s *Store) fetchDebian(ctx context.Context, program Program, pkg string) (B
 		if _, err := run(exec.CommandContext(ctx, "dpkg-deb", "--extract", archive, root)); err != nil {
 			return err
 		}
+		// Only a release needs this, and says so if it is missing.
+		_ = os.Rename(filepath.Join(root, "usr/share/doc", pkg, copyrightFile), filepath.Join(dir, copyrightFile))
 		for _, folder := range []string{"usr/sbin", "usr/bin", "bin"} {
 			path := filepath.Join(root, folder, string(program))
 			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {

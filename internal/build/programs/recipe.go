@@ -24,6 +24,10 @@ type recipe struct {
 	stamps  []string
 	// omits is a feature that is cut from the build.
 	omits omission
+	// hasConfig says that the folder "config" in dir is needed to run it.
+	hasConfig bool
+	// optional says that no default run needs it.
+	optional bool
 
 	debianPackage string
 
@@ -65,7 +69,7 @@ var recipes = map[Program]recipe{
 	Relay:       {module: ownModule, dir: "internal/cmd/relay"},
 	Reaper:      {module: ownModule, dir: "cmd/node-reaper"},
 	Launcher:    {module: ownModule, dir: "internal/cmd/launcher", version: ControllerRuntimeVersion},
-	OldLauncher: {module: ownModule, dir: "internal/cmd/launcher", version: "v0.11.2", pins: "envtest-v0.11.2"},
+	OldLauncher: {module: ownModule, dir: "internal/cmd/launcher", version: "v0.11.2", pins: "envtest-v0.11.2", optional: true},
 }
 
 func kubernetes(program Program, versionArgs ...string) recipe {
@@ -90,7 +94,7 @@ func cni(plugin string) recipe {
 
 func clusterAPI(submodule, dir string) recipe {
 	return recipe{
-		module: "sigs.k8s.io/cluster-api" + submodule, version: ClusterAPIVersion, dir: dir,
+		module: "sigs.k8s.io/cluster-api" + submodule, version: ClusterAPIVersion, dir: dir, hasConfig: true,
 		stamps: gitStamps("sigs.k8s.io/cluster-api/version", ClusterAPIVersion),
 	}
 }

@@ -118,6 +118,9 @@ func (s *Store) ModuleDir(ctx context.Context, module string) (string, error) {
 }
 
 func (s *Store) moduleDir(ctx context.Context, r recipe) (string, error) {
+	if err := needGo(r.module + " is fetched"); err != nil {
+		return "", err
+	}
 	tree, err := sourceFor(r)
 	if err != nil {
 		return "", err

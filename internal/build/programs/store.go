@@ -17,10 +17,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/mutate"
 )
 
-// PrebuiltVariable names a folder of programs, as OS-ARCH/NAME, that are taken
-// as they are. An image with no Go toolchain carries one.
-const PrebuiltVariable = "AFTERMATH_PROGRAMS"
-
 // Platform is a GOOS and a GOARCH.
 type Platform struct {
 	OS   string
@@ -59,6 +55,8 @@ type Options struct {
 type Store struct {
 	options Options
 	dir     string
+	// prebuilt is a folder that need not exist.
+	prebuilt string
 	// working counts the activities that show their own signs of life.
 	working atomic.Int32
 
@@ -77,8 +75,12 @@ func NewStore(options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no cache folder to build programs into: %w; set XDG_CACHE_HOME", err)
 	}
+	prebuilt, err := prebuiltFolder()
+	if err != nil {
+		return nil, err
+	}
 	options.Progress = cmp.Or(options.Progress, io.Discard)
-	return &Store{options: options, dir: filepath.Join(cache, "aftermath"), known: map[request]Built{}}, nil
+	return &Store{options: options, dir: filepath.Join(cache, "aftermath"), prebuilt: prebuilt, known: map[request]Built{}}, nil
 }
 
 // CacheDir is the folder that holds all that the store has made.
@@ -129,8 +131,8 @@ func (s *Store) Check(platform Platform, wanted ...Program) error {
 			continue
 		}
 		if recipes[program].debianPackage == "" {
-			if _, err := exec.LookPath("go"); err != nil {
-				return fmt.Errorf("%s is built with Go, and there is no go on PATH; install Go 1.26 or later (under sudo, keep PATH)", program)
+			if err := needGo(string(program) + " is built"); err != nil {
+				return err
 			}
 		} else if _, err := exec.LookPath("apt-get"); err != nil || platform != Host() {
 			return fmt.Errorf("%s for %s comes from apt-get, which this machine cannot use for that; put a build of it in the folder that kubernetes.binaries names",

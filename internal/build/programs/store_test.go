@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -136,4 +137,18 @@ func TestCoreDNSIsBuiltFromTheSuitesOwnDependencies(t *testing.T) {
 		}
 	}
 	g.Expect(newer).To(ConsistOf("github.com/coredns/caddy", "github.com/prometheus/common"), "copy go.mod's versions to pins/coredns.mod")
+}
+
+func TestPrebuiltProgramsAndTheirConfigNeedNoGo(t *testing.T) {
+	g, folder := NewWithT(t), t.TempDir()
+	t.Setenv(PrebuiltVariable, folder)
+	t.Setenv("PATH", "")
+	g.Expect(os.CopyFS(folder, fstest.MapFS{"linux-amd64/capi-core": {}, "config/capi-core/crd": {}})).To(Succeed())
+	store, platform := tempStore(t, Options{}), Platform{"linux", "amd64"}
+
+	g.Expect(store.Get(t.Context(), CAPICore, platform)).To(HaveField("Origin", filepath.Join(folder, "linux-amd64", "capi-core")))
+	g.Expect(store.ConfigDir(t.Context(), CAPICore)).To(Equal(filepath.Join(folder, "config", "capi-core")))
+	g.Expect(store.Check(platform, CAPIBootstrap)).To(MatchError(ContainSubstring("no go on PATH")))
+	_, err := store.ConfigDir(t.Context(), CAPIBootstrap)
+	g.Expect(err).To(MatchError(ContainSubstring("no go on PATH")))
 }

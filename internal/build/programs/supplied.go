@@ -32,10 +32,7 @@ func (s *Store) supplied(program Program, platform Platform) (string, bool) {
 	if s.options.Binaries != "" && platform == Linux() && recipes[program].versionArgs != nil {
 		folders = append(folders, s.options.Binaries)
 	}
-	if prebuilt := os.Getenv(PrebuiltVariable); prebuilt != "" {
-		folders = append(folders, filepath.Join(prebuilt, platform.String()))
-	}
-	for _, folder := range folders {
+	for _, folder := range append(folders, filepath.Join(s.prebuilt, platform.String())) {
 		// A broken link counts as there: testing the pinned version in its place
 		// would give a verdict on the wrong program.
 		path := filepath.Join(folder, string(program))

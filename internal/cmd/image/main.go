@@ -18,7 +18,7 @@ import (
 
 const (
 	suitePath   = "/aftermath"
-	programsDir = "/programs"
+	programsDir = "/" + programs.PrebuiltFolder
 )
 
 func main() {

@@ -22,15 +22,12 @@ import (
 type controller struct {
 	program programs.Program
 	// provider is its name in clusterctl's labels.
-	provider string
-	// module and folder locate its config folder.
-	module, folder string
-	webhookPort    int
+	provider    string
+	webhookPort int
 }
 
 const (
-	mainModule = "sigs.k8s.io/cluster-api"
-	loopback   = "127.0.0.1"
+	loopback = "127.0.0.1"
 
 	secretsDir = proxy.ToolDir + "/cluster-api"
 )
@@ -40,12 +37,12 @@ func (c controller) kubeconfigPath() string {
 }
 
 var (
-	controlPlane = controller{programs.CAPIControlPlane, "control-plane-kubeadm", mainModule, "controlplane/kubeadm", 9445}
+	controlPlane = controller{programs.CAPIControlPlane, "control-plane-kubeadm", 9445}
 	controllers  = []controller{
-		{programs.CAPICore, "cluster-api", mainModule, "core", 9443},
-		{programs.CAPIBootstrap, "bootstrap-kubeadm", mainModule, "bootstrap/kubeadm", 9444},
+		{programs.CAPICore, "cluster-api", 9443},
+		{programs.CAPIBootstrap, "bootstrap-kubeadm", 9444},
 		controlPlane,
-		{programs.CAPIInfrastructure, "infrastructure-docker", mainModule + "/test", "infrastructure/docker", 9446},
+		{programs.CAPIInfrastructure, "infrastructure-docker", 9446},
 	}
 
 	// The health port is out of the suite's reach, so the log says when one serves.

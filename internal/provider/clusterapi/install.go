@@ -33,11 +33,10 @@ const digestAnnotation = "aftermath-e2e.github.io/digest"
 // install applies a controller's CRDs and webhooks from its module. It does what
 // kustomize and cert-manager do in a release, with URLs in place of Services.
 func (m *management) install(ctx context.Context, c controller, authority []byte) error {
-	module, err := m.Programs.ModuleDir(ctx, c.module)
+	dir, err := m.Programs.ConfigDir(ctx, c.program)
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(module, filepath.FromSlash(c.folder), "config")
 	crds, err := readCRDs(dir, c)
 	if err != nil {
 		return fmt.Errorf("reading the CRDs of %s: %w", c.provider, err)
