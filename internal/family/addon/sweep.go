@@ -51,7 +51,7 @@ func (r *Runner) Try(ctx context.Context, s Sweep, points []gate.Point) []sweep.
 	// Most of a point is spent waiting for a calm.
 	each := 4 * r.quiet()
 	most := min(1+len(points)/pointsPerCluster, mostClusters)
-	r.Trial.Say("%s: trying %d of %d crash points, which takes %s or more", r.Name, len(points), len(s.Points),
+	r.Trial.Say("Trying %d of the %d crash points of %s, which takes %s or more", len(points), len(s.Points), r.Name,
 		(each * time.Duration(len(points)) / time.Duration(most)).Round(time.Second))
 	return gate.Try(ctx, most, points, func(point gate.Point) *sweep.Outcome { return r.try(ctx, s, point) })
 }

@@ -96,7 +96,7 @@ func (c *cluster) pause(ctx context.Context) error {
 
 // Try gives each point a Cluster of its own.
 func (s *Sweep) Try(ctx context.Context, points []gate.Point) []sweep.Outcome {
-	s.trial.Say("kubeadm-control-plane: trying %d of %d crash points", len(points), len(s.Points))
+	s.trial.Say("Trying %d of the %d crash points of kubeadm-control-plane", len(points), len(s.Points))
 	return gate.Try(ctx, clustersUnderWay, points, func(point gate.Point) *sweep.Outcome {
 		evidence, landed, err := s.crash(ctx, point)
 		outcome := &sweep.Outcome{Point: point.Point, SaveEvidence: func(t *harness.Trial) { t.SaveJSON("evidence.json", evidence) }}

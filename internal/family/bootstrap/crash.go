@@ -54,7 +54,7 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 		// With a peer, each try runs two control planes. More of those only starve one another.
 		pace.Most, pace.NeverIdle = mostKubeadmMachines, r.peer != nil
 	}
-	r.Trial.Say("%s: trying %d crash points, which takes about %s", r.Name, len(points), r.estimate(b, len(points)))
+	r.Trial.Say("Trying %d crash points of %s, which takes about %s", len(points), r.Name, r.estimate(b, len(points)))
 	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {
 		c := Crash{Point: point}
 		if err := r.crash(ctx, b, expected, &c, idle); err != nil {
