@@ -131,6 +131,7 @@ func (a addonSpecs) declare(c harness.Case, body func(context.Context, *harness.
 		} else {
 			t.Must(err, "finding the add-on's tools")
 		}
+		t.Expect(a.Deviations...)
 		a.Trial, a.Maker, a.Store, a.ReadData, a.Dir = t, maker, t.Programs, a.suite.ReadData, a.suite.RunDir
 		body(ctx, t)
 	})

@@ -14,12 +14,13 @@ const (
 )
 
 // The pins keep their libraries at the suite's own versions, so that little is compiled for them.
+// metrics-server builds with those too, but then panics, so it keeps its own.
 func init() {
 	maps.Copy(recipes, map[Program]recipe{
 		SampleController:     {module: "k8s.io/sample-controller", version: "v0.36.3"},
 		LocalPathProvisioner: {module: "github.com/rancher/local-path-provisioner", version: "v0.0.37", pins: "addons", optional: true},
 		JobSet:               {module: "sigs.k8s.io/jobset", version: "v0.12.0", pins: "addons", optional: true},
-		MetricsServer:        {module: "sigs.k8s.io/metrics-server", version: "v0.8.1", dir: "cmd/metrics-server", pins: "addons", optional: true},
+		MetricsServer:        {module: "sigs.k8s.io/metrics-server", version: "v0.8.1", dir: "cmd/metrics-server", pins: "metrics-server", optional: true},
 	})
 }
 

@@ -30,7 +30,7 @@ func (s *Store) build(ctx context.Context, program Program, r recipe, platform P
 	edits := slices.Concat(r.omits.edits, s.options.Edits[program])
 	built := Built{Name: program, Version: r.describedVersion(), Origin: "built from " + r.mainPackage()}
 	key := []string{r.mainPackage(), r.version, r.linkFlags(), platform.String(), fmt.Sprintf("%#v", edits)}
-	if r.module == ownModule || r.ownMain {
+	if r.module == ownModule || r.pins != "" {
 		key = append(key, tree.digest())
 	}
 	if r.omits.feature != "" {

@@ -30,10 +30,14 @@ var builtins = map[string]Subject{
 		},
 	},
 	"local-path-provisioner": upstreamChart(programs.LocalPathProvisioner, "deploy/chart/local-path-provisioner").
-		atWork("pod/writer", "Ready"),
+		atWork("pod/writer", "Ready").
+		// Its volume goes only after the claim, and needs the provisioner for that.
+		deletedBy("sh", "-ec", "kubectl delete --ignore-not-found --filename=work.yaml; kubectl wait --for=delete persistentvolumes --all --timeout=1m").
+		knownFor("addon.uninstall-is-clean", `^/opt/local-path-provisioner \(folder\) `, "local-path-provisioner leaves the empty folder of its volumes on the node"),
 	"jobset": upstreamChart(programs.JobSet, "charts/jobset").
 		atWork("jobset/example", "Completed").
-		allowing(residue.Object, `^CustomResourceDefinition jobsets\.`, "Helm keeps CRDs"),
+		allowing(residue.Object, `^CustomResourceDefinition jobsets\.`, "Helm keeps CRDs").
+		knownFor("addon.uninstall-is-clean", `^Lease addon/\w+\.jobset\.x-k8s\.io$`, "JobSet leaves the Lease of its leader election"),
 	"metrics-server": upstreamChart(programs.MetricsServer, "charts/metrics-server").readyWhen("kubectl", "top", "nodes"),
 }
 
@@ -62,6 +66,17 @@ func (s Subject) atWork(object, condition string) Subject {
 
 func (s Subject) allowing(kind residue.Kind, match, reason string) Subject {
 	s.Allow = append(s.Allow, config.Allow{Kind: kind, Match: config.MustPattern(match), Reason: reason})
+	return s
+}
+
+func (s Subject) deletedBy(command ...string) Subject {
+	s.Delete = command
+	return s
+}
+
+// knownFor adds a fault that docs/findings.md describes.
+func (s Subject) knownFor(requirement, match, reason string) Subject {
+	s.Deviations = append(s.Deviations, config.Deviation{Requirement: requirement, Match: config.MustPattern(match), Reason: reason})
 	return s
 }
 

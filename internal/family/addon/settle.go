@@ -31,11 +31,12 @@ func (c *cluster) settle(ctx context.Context, calm time.Duration, isDone func(no
 	patience, since := c.Trial.Interval("wait-residue").Timeout, time.Now()
 	within := poll.Interval{Timeout: patience + c.Trial.Interval("wait-pod-gone").Timeout, Poll: lookPause}
 	err = poll.Until(ctx, within, longestPause, func() (bool, error) {
-		if err := c.log.AwaitQuiet(ctx, c.stirred, calm); err != nil {
-			return false, err
-		}
-		lookedAt := time.Now()
-		if now, err = c.lister.list(ctx); err != nil {
+		var lookedAt time.Time
+		if err := c.log.WhenQuiet(ctx, c.stirred, calm, func() (err error) {
+			lookedAt = time.Now()
+			now, err = c.lister.list(ctx)
+			return err
+		}); err != nil {
 			return false, err
 		}
 		if now.awaitsCluster(lookedAt) {

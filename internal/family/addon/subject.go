@@ -27,6 +27,8 @@ type Subject struct {
 	Version string
 	// OnlySlow keeps it out of a run that is not Slow.
 	OnlySlow bool
+	// Deviations are the known faults of that version.
+	Deviations []config.Deviation
 
 	// program has the name of its folder in e2e/data/addon, and chart is a folder of its module.
 	program programs.Program

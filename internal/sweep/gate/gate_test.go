@@ -138,3 +138,20 @@ func TestACrashComesJustAfterItsWrite(t *testing.T) {
 
 	g.Expect(gate.Crash(t.Context(), client, points[0], func() error { return errors.New("killed for nothing") }, func() error { return nil })).To(BeNil())
 }
+
+func TestALookThatAStepDisturbsIsRepeated(t *testing.T) {
+	gate, api := startAPI(t)
+	g := NewWithT(t)
+	looks := func(disturb bool) (count int) {
+		g.Expect(gate.log.WhenQuiet(t.Context(), time.Now(), 200*time.Millisecond, func() (err error) {
+			if count++; disturb {
+				_, err = api.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "a"}}, metav1.CreateOptions{})
+			}
+			return err
+		})).To(Succeed())
+		return count
+	}
+	g.Expect(looks(true)).To(Equal(2))
+	// A new API server makes steps of its own.
+	g.Eventually(looks, time.Minute).WithArguments(false).Should(Equal(1))
+}

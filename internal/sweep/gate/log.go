@@ -162,6 +162,27 @@ func (l *Log) AwaitQuiet(ctx context.Context, since time.Time, length time.Durat
 	}
 }
 
+// WhenQuiet looks after a quiet time. If a step comes meanwhile, the look may show
+// it without the answer to it, so it waits and looks once more.
+func (l *Log) WhenQuiet(ctx context.Context, since time.Time, length time.Duration, look func() error) error {
+	for again := length > 0; ; again = false {
+		if err := l.AwaitQuiet(ctx, since, length); err != nil {
+			return err
+		}
+		began := time.Now()
+		if err := look(); err != nil || !again {
+			return err
+		}
+		_, err := l.CatchUp(ctx)
+		l.mutex.Lock()
+		undisturbed := l.lastStep.Before(began)
+		l.mutex.Unlock()
+		if err != nil || undisturbed {
+			return err
+		}
+	}
+}
+
 func (l *Log) setTrap(t *trap) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
