@@ -11,6 +11,7 @@ BENCH_SAMPLES ?= 3
 IMAGE ?= aftermath.local/aftermath:dev
 IMAGE_ARCH ?= $(shell go env GOARCH)
 NODE_ARCHS ?= amd64 arm64
+DIST_VERSION ?= $(shell git describe --tags --always)
 
 # These reach the recipes through the environment, so that neither make nor the shell reads them.
 TEXT_VARIABLES := E2E_CONF_FILE ARTIFACTS GINKGO_FOCUS GINKGO_SKIP GINKGO_LABEL_FILTER GINKGO_NODES GINKGO_TIMEOUT REQUIRE BASELINE
@@ -52,9 +53,9 @@ image: ## Write the suite's container image to bin/image.tar (IMAGE, IMAGE_ARCH,
 	@go build -ldflags='-s -w' -o bin/image ./internal/cmd/image
 	@bin/image -suite bin/linux-$(IMAGE_ARCH)/aftermath -arch $(IMAGE_ARCH) -node-archs '$(NODE_ARCHS)' -name '$(IMAGE)' -output bin/image.tar
 
-dist: build ## Write an archive to dist/ with all that a default run needs
+dist: build ## Write an archive to dist/ with all that a default run needs (DIST_VERSION)
 	@go build -ldflags='-s -w' -o bin/dist ./internal/cmd/dist
-	@bin/dist -suite bin/aftermath -output dist
+	@bin/dist -suite bin/aftermath -version '$(DIST_VERSION)' -output dist
 
 # The build may fail or be interrupted. A run that is under way has no reports yet.
 forget-reports:

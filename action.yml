@@ -28,6 +28,7 @@ runs:
         cd "$(mktemp -d -p "$RUNNER_TEMP")"
         archive=aftermath-$VERSION-linux-$(dpkg --print-architecture).tar.zst
         gh release download --repo aftermath-e2e/aftermath --pattern "$archive" --pattern SHA256SUMS -- "$VERSION"
+        test -f "$archive" || { echo "::error::That release has no archive for this machine; use a Linux runner on amd64."; exit 1; }
         sha256sum --check --ignore-missing SHA256SUMS
         tar -xf "$archive" --strip-components=1
         rm "$archive"

@@ -17,7 +17,7 @@ jobs:
           fetch-depth: 0 # Go takes the binary's version from the tag.
       - uses: ./.github/actions/setup
       - run: make e2e SUDO=1 REQUIRE=core
-      - run: make dist
+      - run: make dist DIST_VERSION="$GITHUB_REF_NAME"
       - name: Build
         env:
           CGO_ENABLED: "0"

@@ -2,22 +2,24 @@ package programs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/aftermath-e2e/aftermath/internal/build/release"
 )
 
 const (
 	// PrebuiltFolder, beside the suite's binary, holds programs that are taken as
-	// they are, as OS-ARCH/NAME. The image and the release archive carry one.
+	// they are, as OS-ARCH/NAME. The release archive carries one.
 	PrebuiltFolder = "programs"
-	// PrebuiltVariable names another such folder.
+	// PrebuiltVariable names another such folder, as the image does.
 	PrebuiltVariable = "AFTERMATH_PROGRAMS"
 
 	configFolder = "config"
+	releaseFile  = "aftermath-release"
 )
 
 func prebuiltFolder() (string, error) {
@@ -28,14 +30,31 @@ func prebuiltFolder() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("looking for programs beside the suite's own: %w", err)
 	}
-	return filepath.Join(filepath.Dir(suite), PrebuiltFolder), nil
+	return releasedFolder(filepath.Join(filepath.Dir(suite), PrebuiltFolder))
+}
+
+// releasedFolder is empty if the folder is no release archive's.
+func releasedFolder(folder string) (string, error) {
+	stamp, _ := os.ReadFile(filepath.Join(folder, releaseFile)) // Somebody else's folder may be unreadable.
+	switch string(stamp) {
+	case "":
+		return "", nil
+	case release.Version():
+		return folder, nil
+	}
+	return "", fmt.Errorf("%s is from release %s, and this is %s; unpack the whole of one release's archive", folder, stamp, release.Version())
+}
+
+// prebuiltPath finds something in the folder of prebuilt programs.
+func (s *Store) prebuiltPath(elements ...string) (string, bool) {
+	path := filepath.Join(s.prebuilt, filepath.Join(elements...))
+	return path, s.prebuilt != "" && isThere(path)
 }
 
 // ConfigDir returns the folder with a controller's CRDs and webhooks.
 func (s *Store) ConfigDir(ctx context.Context, program Program) (string, error) {
-	prebuilt := filepath.Join(s.prebuilt, configFolder, string(program))
-	if _, err := os.Stat(prebuilt); !errors.Is(err, os.ErrNotExist) {
-		return prebuilt, err
+	if prebuilt, ok := s.prebuiltPath(configFolder, string(program)); ok {
+		return prebuilt, nil
 	}
 	module, err := s.SourceDir(ctx, program)
 	return filepath.Join(module, filepath.FromSlash(recipes[program].dir), configFolder), err
@@ -67,7 +86,7 @@ func (s *Store) Export(ctx context.Context, folder string) ([]Built, error) {
 		}
 		exported = append(exported, built)
 	}
-	return exported, nil
+	return exported, os.WriteFile(filepath.Join(folder, releaseFile), []byte(release.Version()), 0o644)
 }
 
 func (s *Store) exportConfig(ctx context.Context, program Program, folder string) error {

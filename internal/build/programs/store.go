@@ -55,7 +55,7 @@ type Options struct {
 type Store struct {
 	options Options
 	dir     string
-	// prebuilt is a folder that need not exist.
+	// prebuilt is a folder of programs, or empty.
 	prebuilt string
 	// working counts the activities that show their own signs of life.
 	working atomic.Int32

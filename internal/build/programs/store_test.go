@@ -14,6 +14,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/mod/modfile"
+
+	"github.com/aftermath-e2e/aftermath/internal/build/release"
 )
 
 func tempStore(t *testing.T, options Options) *Store {
@@ -151,4 +153,15 @@ func TestPrebuiltProgramsAndTheirConfigNeedNoGo(t *testing.T) {
 	g.Expect(store.Check(platform, CAPIBootstrap)).To(MatchError(ContainSubstring("no go on PATH")))
 	_, err := store.ConfigDir(t.Context(), CAPIBootstrap)
 	g.Expect(err).To(MatchError(ContainSubstring("no go on PATH")))
+}
+
+func TestOnlyThisReleasesProgramsAreTakenFromBesideTheSuite(t *testing.T) {
+	g, folder := NewWithT(t), t.TempDir()
+	g.Expect(releasedFolder(folder)).To(BeEmpty())
+	stamp := filepath.Join(folder, releaseFile)
+	g.Expect(os.WriteFile(stamp, []byte(release.Version()), 0o644)).To(Succeed())
+	g.Expect(releasedFolder(folder)).To(Equal(folder))
+	g.Expect(releasedFolder(stamp)).To(BeEmpty(), "a file is no such folder")
+	g.Expect(os.WriteFile(stamp, []byte("v0.0.1"), 0o644)).To(Succeed())
+	g.Expect(releasedFolder(folder)).Error().To(MatchError(ContainSubstring("is from release v0.0.1")))
 }

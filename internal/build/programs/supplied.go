@@ -28,19 +28,19 @@ func (s *Store) supplied(program Program, platform Platform) (string, bool) {
 	if len(s.options.Edits[program]) > 0 {
 		return "", false
 	}
-	var folders []string
 	if s.options.Binaries != "" && platform == Linux() && recipes[program].versionArgs != nil {
-		folders = append(folders, s.options.Binaries)
-	}
-	for _, folder := range append(folders, filepath.Join(s.prebuilt, platform.String())) {
-		// A broken link counts as there: testing the pinned version in its place
-		// would give a verdict on the wrong program.
-		path := filepath.Join(folder, string(program))
-		if _, err := os.Lstat(path); !errors.Is(err, os.ErrNotExist) {
+		if path := filepath.Join(s.options.Binaries, string(program)); isThere(path) {
 			return path, true
 		}
 	}
-	return "", false
+	return s.prebuiltPath(platform.String(), string(program))
+}
+
+// isThere holds for a broken link too: testing the pinned version in its place
+// would give a verdict on the wrong program.
+func isThere(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
 }
 
 func describeSupplied(ctx context.Context, program Program, path string, platform Platform) (Built, error) {

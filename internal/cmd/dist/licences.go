@@ -46,7 +46,8 @@ func writeLicences(ctx context.Context, folder, suite string, exported []program
 			sources[name] = filepath.Join(moduleCache, name)
 		}
 	}
-	var failures []error
+	// Debian's copyright files refer to these, and do not repeat them.
+	failures := []error{os.CopyFS(filepath.Join(folder, "common-licenses"), os.DirFS("/usr/share/common-licenses"))}
 	for name, source := range sources {
 		failures = append(failures, copyLicences(filepath.Join(folder, name), source))
 	}

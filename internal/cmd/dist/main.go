@@ -25,9 +25,10 @@ tar --sort=name --owner=0 --group=0 --mode=go+rX,go-w -I 'zstd -12 --long=27 -T0
 func main() {
 	suite := flag.String("suite", "", "the aftermath binary, built for this machine")
 	output := flag.String("output", "", "the folder to write the archive to")
+	version := flag.String("version", "", "the version in the archive's name")
 	flag.Parse()
 
-	archive, err := writeArchive(context.Background(), *suite, *output)
+	archive, err := writeArchive(context.Background(), *suite, *version, *output)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "dist:", err)
 		os.Exit(1)
@@ -35,13 +36,9 @@ func main() {
 	fmt.Println("Wrote", archive)
 }
 
-func writeArchive(ctx context.Context, suite, output string) (string, error) {
+func writeArchive(ctx context.Context, suite, version, output string) (string, error) {
 	if programs.Host() != programs.Linux() {
 		return "", fmt.Errorf("this machine is %s; make the archive on Linux, on the architecture that it is for", programs.Host())
-	}
-	version, err := capture.Command(exec.CommandContext(ctx, "git", "describe", "--tags", "--always"))
-	if err != nil {
-		return "", fmt.Errorf("the archive is named after the checkout's tag or commit: %w", err)
 	}
 	name := fmt.Sprintf("aftermath-%s-%s", version, programs.Host())
 	folder := filepath.Join(output, name)

@@ -113,25 +113,33 @@ func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectat
 		if err != nil || c.Run.Landing != nil {
 			return err
 		}
-		if fault.After != nil && !c.Run.Succeeded() || fault.After == nil && !reached(c.Run, c.Point) {
+		if failedEarly(c.Run, fault) {
 			return fmt.Errorf("before the fault was due, the run ended with %s%s", c.Run.Exit, remote.Quote([]byte(c.Run.Output)))
 		}
 	}
 	// A child, like a step, may come only at times, as in a loop that waits.
-	if c.Point.Step != "" || c.Point.Kind == trace.Child {
+	if c.Point.Step != "" || c.Point.Kind == trace.Child && !slices.Contains(r.Points, c.Point.Name()) {
 		return nil
 	}
 	return errors.New("in every try, the stage had ended before the fault could land")
 }
 
-func reached(run trace.Record, point Point) bool {
+// failedEarly reports whether a run in which the fault did not land has failed by
+// itself. The tracer ends one that gets past the fault's stage.
+func failedEarly(run trace.Record, fault trace.Fault) bool {
+	if fault.After != nil {
+		return !run.Succeeded()
+	}
 	visits := 0
-	for _, stage := range run.Stages {
-		if stage.Name == point.Tries[0].Stage {
-			visits++
+	for i, stage := range run.Stages {
+		if stage.Name != fault.Stage {
+			continue
+		}
+		if visits++; visits == fault.Visit {
+			return i == len(run.Stages)-1 && !run.Succeeded()
 		}
 	}
-	return visits >= point.Tries[0].Visit
+	return true
 }
 
 func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) {

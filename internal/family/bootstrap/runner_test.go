@@ -119,7 +119,7 @@ func TestASoundScriptPassesInEveryStage(t *testing.T) {
 	}
 }
 
-func TestAChildThatDoesNotComeAgainIsLeftOut(t *testing.T) {
+func TestAChildThatDoesNotComeAgainIsLeftOutUnlessTheRunFails(t *testing.T) {
 	t.Parallel()
 	runner := madeUpRunner(t)
 	runner.Bootstrap = config.Bootstrap{StageLine: runner.StageLine, Command: []string{"bash", "-c", "echo stage wait; sleep 0; echo stage end; : >/var/done"}}
@@ -131,9 +131,17 @@ func TestAChildThatDoesNotComeAgainIsLeftOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	runner.Command[2] = strings.Replace(runner.Command[2], "sleep 0", ":", 1)
-	if crashes, err := runner.Crash(t.Context(), b, points); err != nil || len(crashes.Tried) > 0 {
-		t.Errorf("%v, %+v", err, crashes.Tried)
+	script := runner.Command[2]
+	for instead, want := range map[string]string{":": "^$", "exit 3": "before the fault was due, .*exit code 3"} {
+		runner.Command[2] = strings.Replace(script, "sleep 0", instead, 1)
+		crashes, err := runner.Crash(t.Context(), b, points)
+		var found string
+		for _, c := range crashes.Tried {
+			found += c.Point.Name() + ": " + c.Error
+		}
+		if err != nil || !regexp.MustCompile(want).MatchString(found) {
+			t.Errorf("with %q for the child: %v, %s", instead, err, found)
+		}
 	}
 }
 

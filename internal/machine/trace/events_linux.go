@@ -139,6 +139,7 @@ func (r *run) handle(s stop) error {
 		}
 	default:
 		// A fork. Learn whose the child is now, while its parent cannot exit.
+		r.otherPipe = "" // The child may be its reader.
 		if child, err := unix.PtraceGetEventMsg(s.tid); err == nil {
 			if _, alive := readStatus(int(child)); alive {
 				r.task(int(child))
