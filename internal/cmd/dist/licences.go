@@ -90,11 +90,7 @@ func copyLicences(target, source string) error {
 		if entry.IsDir() || !licenceName.MatchString(entry.Name()) {
 			continue
 		}
-		content, err := os.ReadFile(filepath.Join(source, entry.Name()))
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(target, entry.Name()), content, 0o644); err != nil {
+		if err := copyFile(filepath.Join(target, entry.Name()), filepath.Join(source, entry.Name()), 0o644); err != nil {
 			return err
 		}
 		found = true

@@ -70,12 +70,16 @@ func fill(ctx context.Context, folder, suite string) error {
 	if err != nil {
 		return err
 	}
-	content, err := os.ReadFile(suite)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(folder, "aftermath"), content, 0o755); err != nil {
+	if err := copyFile(filepath.Join(folder, "aftermath"), suite, 0o755); err != nil {
 		return err
 	}
 	return writeLicences(ctx, filepath.Join(folder, "licences"), suite, exported)
+}
+
+func copyFile(target, source string, mode os.FileMode) error {
+	content, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(target, content, mode)
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	suitePath   = "/aftermath"
-	programsDir = "/" + programs.PrebuiltFolder
+	programsDir = "/programs"
 )
 
 func main() {
