@@ -38,6 +38,7 @@ func (c checker) check(config *Config) {
 	c.launchers(config.Launchers)
 	c.bootstraps(config.Bootstraps)
 	c.addons(config.Addons)
+	c.pods(config.Pods)
 	c.variables("variables", config.Variables)
 	for name, interval := range config.Intervals {
 		c.interval(name, interval)

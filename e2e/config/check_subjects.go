@@ -97,6 +97,28 @@ func (c checker) addons(addons []Addon) {
 	}
 }
 
+func (c checker) pods(pods []Pod) {
+	names := map[string]string{}
+	for i := range pods {
+		pod, key := &pods[i], element("pods", i)
+		c.name(key, cmp.Or(pod.Name, pod.Builtin), names)
+		c.maxPoints(key, pod.MaxPoints)
+		if pod.Builtin != "" {
+			c.builtinAlone(key, "manifest", "images", "setup", "check", "allow")
+			continue
+		}
+		c.require(key, "name", "manifest")
+		c.file(child(key, "manifest"), &pod.Manifest)
+		for j := range pod.Images {
+			c.file(element(child(key, "images"), j), &pod.Images[j])
+		}
+		for _, command := range onlySet([]subjectCommand{{"setup", pod.Setup}, {"check", pod.Check}}) {
+			c.command(child(key, command.key), command.args)
+		}
+		c.allow(key, pod.Allow)
+	}
+}
+
 func (c checker) maxPoints(key string, value int) {
 	if c.has(child(key, "maxPoints")) && value < 1 {
 		c.reject(child(key, "maxPoints"), "it must be at least 1, or no crash would be tried")

@@ -22,6 +22,8 @@ type Config struct {
 	Bootstraps []Bootstrap `json:"bootstraps,omitempty"`
 	// Addons replaces the built-in list.
 	Addons []Addon `json:"addons,omitempty"`
+	// Pods replaces the built-in list.
+	Pods []Pod `json:"pods,omitempty"`
 	// Variables fill cluster templates. The environment overrides them.
 	Variables map[string]string `json:"variables,omitempty"`
 	// Intervals are keyed "default/NAME" or "FAMILY/NAME".
@@ -229,6 +231,24 @@ type Controller struct {
 	Namespace string `json:"namespace"`
 	// Selector is a label selector.
 	Selector string `json:"selector"`
+}
+
+// Pod is a pod for kubelet and the runtime to keep through restarts and power cuts.
+type Pod struct {
+	Name string `json:"name,omitempty"`
+	// Builtin takes a pod that ships with the suite, in place of the other keys.
+	Builtin string `json:"builtin,omitempty"`
+	// Manifest is a file with one Pod and what it needs. ${NODE_NAME} and ${NAMESPACE} are filled in.
+	Manifest string `json:"manifest,omitempty"`
+	// Images are OCI or Docker archives, which are loaded onto the pod's node.
+	Images []string `json:"images,omitempty"`
+	// Setup runs on the pod's node before the first look, and again after each boot.
+	Setup []string `json:"setup,omitempty"`
+	// Check runs in the pod, before and after a fault. It must succeed and print the same.
+	Check []string `json:"check,omitempty"`
+	Allow []Allow  `json:"allow,omitempty"`
+	// MaxPoints bounds the kills, and the power cuts, outside the Slow sweep. The default is 100.
+	MaxPoints int `json:"maxPoints,omitempty"`
 }
 
 // Deviation is a failure that is expected. It is reported, and never counted as a pass.

@@ -13,8 +13,10 @@ const (
 	Scratch Capability = "scratch"
 	// Kubeadm is making scratch machines on which kubeadm init can run.
 	Kubeadm Capability = "kubeadm"
-	// PowerCut is making scratch machines that are PowerCutters.
+	// PowerCut is making scratch machines and claimed nodes that are PowerCutters.
 	PowerCut Capability = "power-cut"
+	// LoopDevices means that a claimed node may attach loop devices, and that none outlives its machine.
+	LoopDevices Capability = "loop-devices"
 	// Peers is making scratch machines that share a private network.
 	Peers Capability = "peers"
 	// OwnNode is claiming a node, and stopping its kubelet.

@@ -88,6 +88,8 @@ type ClaimOptions struct {
 	// for a client certificate through a CertificateSigningRequest. Where the
 	// cluster has OwnApprover, the caller must be running an approver.
 	RequestsCertificate bool
+	// PowerCut asks for a node that is also a PowerCutter. It needs PowerCut.
+	PowerCut bool
 }
 
 // ClaimedTaint is the key of a NoSchedule taint on the nodes that a provider

@@ -25,7 +25,7 @@ type Machine interface {
 	Release(ctx context.Context) error
 }
 
-// PowerCutter is a scratch machine that can lose its power.
+// PowerCutter is a scratch machine or a claimed node that can lose its power.
 type PowerCutter interface {
 	Machine
 

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/aftermath-e2e/aftermath/internal/machine/kernelfs"
+
 	"github.com/aftermath-e2e/aftermath/internal/shell"
 )
 
@@ -39,14 +41,14 @@ func ipcObjects() ([]Entry, error) {
 	}
 
 	// POSIX queues are there whether or not /dev/mqueue is mounted.
-	mount, err := privateMount("mqueue")
+	mount, err := kernelfs.PrivateMount("mqueue")
 	if errors.Is(err, unix.ENODEV) {
 		return found, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer func() { _ = unix.Close(mount) }()
-	names, err := namesIn(mount, ".")
+	names, err := kernelfs.NamesIn(mount, ".")
 	for _, name := range names {
 		found = append(found, Entry{Kind: IPC, Name: "POSIX queue /" + name, Remedy: "rm " + shell.Word("/dev/mqueue/"+name)})
 	}

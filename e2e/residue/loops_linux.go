@@ -1,75 +1,25 @@
 package residue
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/kernelfs"
 )
 
 // loops lists the loop devices whose file is on the machine. All machines on a
 // kernel share the devices, and each may have a file at the same path, so the
-// file's device and inode decide. A machine need have neither /sys nor the nodes.
-func (l *look) loops() ([]Entry, error) {
-	sys, err := privateMount("sysfs")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = unix.Close(sys) }()
-	devices, err := namesIn(sys, "block")
-	if err != nil && !absent(err) {
-		return nil, err
-	}
-	var found []Entry
-	nodes := -1
-	defer func() { _ = unix.Close(nodes) }()
-	buffer := make([]byte, 2*unix.PathMax)
-	for _, device := range devices {
-		if !strings.HasPrefix(device, "loop") {
-			continue
+// file's device and inode decide.
+func (l *look) loops() (found []Entry, err error) {
+	err = kernelfs.EachLoop(func(loop kernelfs.Loop) error {
+		if file, deleted := strings.CutSuffix(loop.File, " (deleted)"); l.holds(file, deleted, loop.Status) {
+			found = append(found, Entry{Kind: Loop, Name: "loop device backed by " + file, Path: file, Remedy: "losetup -d /dev/" + loop.Name})
 		}
-		file, err := readValue(sys, "block/"+device+"/loop/backing_file", buffer)
-		var number string
-		if err == nil {
-			number, err = readValue(sys, "block/"+device+"/dev", buffer)
-		}
-		if err == nil && nodes < 0 {
-			if nodes, err = privateMount("tmpfs"); err != nil {
-				return nil, err
-			}
-		}
-		var status *unix.LoopInfo64
-		if err == nil {
-			status, err = loopStatus(nodes, device, number)
-		}
-		if absent(err) || errors.Is(err, unix.ENXIO) || errors.Is(err, unix.ENODEV) {
-			continue // It has no file, or has just lost it.
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", device, err)
-		}
-		if file, deleted := strings.CutSuffix(file, " (deleted)"); l.holds(file, deleted, status) {
-			found = append(found, Entry{Kind: Loop, Name: "loop device backed by " + file, Path: file, Remedy: "losetup -d /dev/" + device})
-		}
-	}
-	return found, nil
-}
-
-func loopStatus(nodes int, device, number string) (*unix.LoopInfo64, error) {
-	var major, minor uint32
-	if _, err := fmt.Sscanf(number, "%d:%d", &major, &minor); err != nil {
-		return nil, err
-	}
-	if err := unix.Mknodat(nodes, device, unix.S_IFBLK|0o400, int(unix.Mkdev(major, minor))); err != nil {
-		return nil, err
-	}
-	node, err := unix.Openat(nodes, device, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = unix.Close(node) }()
-	return unix.IoctlLoopGetStatus64(node)
+		return nil
+	})
+	return found, err
 }
 
 // holds reports whether a loop device's file is the machine's: it is at its

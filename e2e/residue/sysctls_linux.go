@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/aftermath-e2e/aftermath/internal/machine/kernelfs"
 )
 
 // namespacedSysctls belong to the network, IPC and UTS namespaces. All others are the host's.
@@ -43,7 +45,7 @@ func sysctls(ctx context.Context) ([]Entry, error) {
 		if stat.Mode&0o204 != 0o204 {
 			return false, nil
 		}
-		value, err := readValue(folder, name, buffer)
+		value, err := kernelfs.ReadValue(folder, name, buffer)
 		if err == nil {
 			files, values[file] = append(files, file), strings.ReplaceAll(value, "\t", " ")
 		}

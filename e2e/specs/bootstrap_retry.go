@@ -85,7 +85,7 @@ func (b bootstrapper) requirement(p promise) {
 
 func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, all bool) {
 	only := os.Getenv(sweep.PointVariable)
-	if isPowerCut, _ := bootstrap.IsPowerCut(only); only != "" && isPowerCut != p.cutsPower {
+	if isPowerCut, err := bootstrap.IsPowerCut(only); only != "" && (isPowerCut != p.cutsPower || err != nil && only != sweep.Undisturbed) {
 		t.Skip(otherPoint)
 	}
 	// A sweep's machines are too many to keep.
@@ -102,9 +102,9 @@ func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, al
 	}
 	t.Must(err, "running the bootstrap undisturbed")
 
-	if p.undisturbed != nil && (only == "" || only == bootstrap.Undisturbed) {
-		t.Variant(ctx, bootstrap.Undisturbed, func(_ context.Context, t *harness.Trial) {
-			t.Rerun(sweep.PointVariable + "=" + bootstrap.Undisturbed)
+	if p.undisturbed != nil && (only == "" || only == sweep.Undisturbed) {
+		t.Variant(ctx, sweep.Undisturbed, func(_ context.Context, t *harness.Trial) {
+			t.Rerun(sweep.PointVariable + "=" + sweep.Undisturbed)
 			baseline.SaveEvidence(t)
 			p.undisturbed(baseline).Judge(t, b.Tolerated())
 		})
@@ -116,7 +116,7 @@ func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, al
 	}
 
 	var outcomes []sweep.Outcome
-	if only != bootstrap.Undisturbed {
+	if only != sweep.Undisturbed {
 		points, total, err := runner.ChoosePoints(baseline, all, only)
 		t.Must(err, "choosing where to crash the bootstrap")
 		crashes, err := harness.Shared(ctx, t, fmt.Sprintf("%s points=%d", key, len(points)), func() (bootstrap.Crashes, error) {
@@ -127,17 +127,12 @@ func (b bootstrapper) judge(ctx context.Context, t *harness.Trial, p promise, al
 		outcomes = crashes.Outcomes(baseline, p.crashed)
 		sweep.Judge(ctx, t, outcomes, len(crashes.Tried), total, b.Tolerated())
 	}
-	// Neither one point nor the undisturbed run may stand for the requirement in the verdict.
-	if only != "" {
-		t.Variant(ctx, "other-points", func(_ context.Context, t *harness.Trial) { t.Skip(sweep.PointVariable + " is set") })
-	} else if len(outcomes) == 0 {
+	if skipOtherPoints(ctx, t, only); only == "" && len(outcomes) == 0 {
 		t.Variant(ctx, "crashes", func(_ context.Context, t *harness.Trial) {
 			t.Skip("no crash that was tried checks this requirement; for the helper's, add a point at which it runs")
 		})
 	}
 }
-
-const otherPoint = sweep.PointVariable + " names a point that this requirement does not check"
 
 func (b bootstrapper) runner(t *harness.Trial, p promise, keep bool) *bootstrap.Runner {
 	return &bootstrap.Runner{

@@ -16,6 +16,7 @@ var families = []family{
 	bootstrapRetry,
 	kcpAdoption,
 	addonLifecycle,
+	podRestart,
 }
 
 // family is the code behind the requirements and known-bad subjects that one

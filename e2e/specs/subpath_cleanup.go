@@ -10,6 +10,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/subpath"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 )
 
 var subPathCleanup = family{declare: declareSubPathCleanup}
@@ -99,7 +100,7 @@ func onOwnNode(name string) subPathCase {
 func (c subPathCase) declare(s *harness.Suite, id catalogue.ID, body subpath.Body) {
 	spec := harness.Case{
 		ID: id, Subject: "kubelet", Name: cmp.Or(c.name, c.os), OS: c.os,
-		Needs: c.needs, Images: []string{subpath.Image()}, Namespace: true,
+		Needs: c.needs, Images: []string{workload.Image()}, Namespace: true,
 		Disruptive: slices.Contains(c.needs, proxy.OwnNode),
 	}
 	if c.os == "linux" && len(c.needs) > 0 {

@@ -24,8 +24,5 @@ func judgeWrites(ctx context.Context, t *harness.Trial, outcomes []sweep.Outcome
 		t.Must(errors.New("none of the chosen writes came again"), "crashing the subject")
 	}
 	sweep.Judge(ctx, t, outcomes, len(outcomes), total, tolerate)
-	// One point may not stand for the requirement in the verdict.
-	if only != "" {
-		t.Variant(ctx, "other-points", func(_ context.Context, t *harness.Trial) { t.Skip(sweep.PointVariable + " is set") })
-	}
+	skipOtherPoints(ctx, t, only)
 }

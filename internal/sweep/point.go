@@ -16,6 +16,15 @@ import (
 // PointVariable narrows a run to the point that it names.
 const PointVariable = "AFTERMATH_POINT"
 
+// Undisturbed names the run with no fault, where a point's name would stand.
+const Undisturbed = "undisturbed"
+
+// The two ways in which a disk loses what was not synced.
+const (
+	PowerCut             = "power-cut"
+	PowerCutKeepingNames = "power-cut-keeping-names"
+)
+
 // Point is a fault at one place in a run.
 type Point struct {
 	report.Point

@@ -30,7 +30,7 @@ var initramfsScript string
 var guestPrograms = []programs.Program{
 	programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager, programs.KubeScheduler, programs.Kubelet,
 	programs.Containerd, programs.ContainerdShim, programs.Ctr, programs.Runc, programs.Busybox,
-	programs.CNIBridge, programs.CNIHostLocal, programs.CNILoopback, programs.Supervisor, programs.Probe,
+	programs.CNIBridge, programs.CNIHostLocal, programs.CNILoopback, programs.CNIPortMap, programs.Supervisor, programs.Probe,
 }
 
 func TestUnderQEMU(t *testing.T) {

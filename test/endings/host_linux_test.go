@@ -12,6 +12,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
+	"github.com/aftermath-e2e/aftermath/internal/machine/kernelfs"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/supervisor"
 )
 
@@ -36,6 +37,7 @@ type host struct {
 	options  residue.Options
 	before   *residue.Snapshot
 	settings map[string]string
+	loops    []residue.Item
 }
 
 func watchHost(t *testing.T) *host {
@@ -61,6 +63,8 @@ func watchHost(t *testing.T) *host {
 	}
 	h.before, err = residue.Take(t.Context(), h.options)
 	g.Expect(err).NotTo(HaveOccurred())
+	h.loops, err = loopDevices()
+	g.Expect(err).NotTo(HaveOccurred())
 	return h
 }
 
@@ -83,7 +87,18 @@ func (h *host) leftovers(t *testing.T) ([]residue.Item, error) {
 	left.Files = slices.DeleteFunc(left.Files, func(file residue.FileInfo) bool { return file.Rewritten })
 	left.Cgroups = slices.DeleteFunc(left.Cgroups, isInUse)
 	processes := residue.Snapshot{Kinds: []residue.Kind{residue.Process}, Processes: descendants(t)}
-	return append(processes.Items(), left.Items()...), nil
+	loops, err := loopDevices()
+	loops = slices.DeleteFunc(loops, func(loop residue.Item) bool { return slices.Contains(h.loops, loop) })
+	return slices.Concat(processes.Items(), left.Items(), loops), err
+}
+
+// loopDevices lists all of the kernel's. A snapshot has only those whose file the host can see.
+func loopDevices() (items []residue.Item, err error) {
+	err = kernelfs.EachLoop(func(loop kernelfs.Loop) error {
+		items = append(items, residue.Item{Kind: residue.Loop, Description: loop.Name + " backed by " + loop.File})
+		return nil
+	})
+	return items, err
 }
 
 // isInUse tells a cgroup of the host's other work from one that was left. If its

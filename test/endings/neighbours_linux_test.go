@@ -55,6 +55,8 @@ func TestTwoRunsDisturbNeitherEachOtherNorAnAmbientCluster(t *testing.T) {
 	h.expectClean(t, time.Now())
 }
 
+const blockVolume = "/aftermath-pod/disk"
+
 // This also shows that the other tests would see what a run left.
 func TestDownRemovesWhatAKilledSupervisorLeft(t *testing.T) {
 	h, g := watchHost(t), NewWithT(t)
@@ -64,6 +66,7 @@ func TestDownRemovesWhatAKilledSupervisorLeft(t *testing.T) {
 		return r.output()
 	}, patience, poll).Should(ContainSubstring("The cluster is ready"))
 	g.Expect(h.leftovers(t)).To(residue.HaveResidue(residue.Process, "kubelet"))
+	g.Eventually(h.leftovers, time.Minute, poll).WithArguments(t).Should(residue.HaveResidue(residue.Loop, blockVolume))
 
 	warden := withArgument(supervisor.WardenArgument)(t, r)
 	g.Expect(warden).NotTo(BeZero())
@@ -71,7 +74,7 @@ func TestDownRemovesWhatAKilledSupervisorLeft(t *testing.T) {
 	g.Eventually(r.output, grace, poll).Should(ContainSubstring("the embedded cluster is gone"))
 	_ = syscall.Kill(makeGroup(t, r), syscall.SIGINT) // it may have given up already
 	g.Eventually(h.leftovers, grace, poll).WithArguments(t).Should(residue.BeClean(residue.Process, residue.Mount, residue.Link))
-	g.Expect(h.leftovers(t)).To(And(residue.HaveResidue(residue.Cgroup, "aftermath"), residue.HaveResidue(residue.File, "^/run/aftermath")))
+	g.Expect(h.leftovers(t)).To(And(residue.HaveResidue(residue.Cgroup, "aftermath"), residue.HaveResidue(residue.File, "^/run/aftermath"), residue.HaveResidue(residue.Loop, blockVolume)))
 
 	output, err := exec.Command(filepath.Join(checkout, "bin", "aftermath"), "down", "--config", filepath.Join(checkout, "config", "embedded.yaml")).CombinedOutput()
 	g.Expect(err).NotTo(HaveOccurred(), "%s", output)

@@ -17,8 +17,8 @@ import (
 
 const (
 	checkout = "../.."
-	// defaultFocus has a pod with mounts and a scratch machine at work.
-	defaultFocus = `subpath.node-clean|leak.clean-stop`
+	// defaultFocus has a pod with mounts, a scratch machine and loop devices at work.
+	defaultFocus = `subpath.node-clean|leak.clean-stop|pod.recovers-from-power-cut .block-volume`
 	// patience allows for a first run that builds everything.
 	patience = 30 * time.Minute
 	poll     = 20 * time.Millisecond

@@ -54,6 +54,8 @@ func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error
 	switch capability {
 	case proxy.PowerCut:
 		err = sandbox.CheckPowerCuts()
+	case proxy.LoopDevices:
+		err = sandbox.CheckLoopDevices()
 	case trialcluster.Capability:
 		err = checkTrialClusters()
 	case proxy.Peers:
@@ -105,6 +107,7 @@ func (c *cluster) Claim(ctx context.Context, options proxy.ClaimOptions) (proxy.
 	if err != nil {
 		return nil, err
 	}
+	wanted.RealFileSystem = options.PowerCut
 	made, err := c.client.Call(ctx, supervisor.Request{Verb: supervisor.Claim, Node: supervisor.NodeOptions{
 		Name: options.Name, Taint: proxy.ClaimedTaint, RequestsCertificate: options.RequestsCertificate, Software: wanted,
 	}})
@@ -113,5 +116,9 @@ func (c *cluster) Claim(ctx context.Context, options proxy.ClaimOptions) (proxy.
 	} else if err != nil {
 		return nil, fmt.Errorf("adding a node: %w", err)
 	}
-	return node{newMachine(c.client, made.Machine)}, nil
+	claimed := newMachine(c.client, made.Machine)
+	if options.PowerCut {
+		return nodeOnDisk{claimed, node{claimed}, powerCutter{claimed}}, nil
+	}
+	return node{claimed}, nil
 }

@@ -50,7 +50,7 @@ type borrowed struct{ *machine }
 
 func (borrowed) Release(context.Context) error { return nil }
 
-// powerCutter is a scratch machine on a real file system.
+// powerCutter is a machine on a real file system.
 type powerCutter struct{ *machine }
 
 func (m powerCutter) Sync(ctx context.Context) error {
@@ -63,6 +63,13 @@ func (m powerCutter) CutPower(ctx context.Context, options proxy.PowerCutOptions
 
 // node is a claimed node.
 type node struct{ *machine }
+
+// nodeOnDisk is a claimed node that can lose its power.
+type nodeOnDisk struct {
+	*machine
+	node
+	powerCutter
+}
 
 func (n node) StopKubelet(ctx context.Context) error {
 	_, err := n.init.Control(ctx, supervisor.KubeletService, sandbox.Kill)

@@ -19,8 +19,8 @@ const systemctl = "systemctl"
 var (
 	controlPlanePrograms = []programs.Program{programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager, programs.KubeScheduler}
 	runtimePrograms      = []programs.Program{programs.Containerd, programs.ContainerdShim, programs.Ctr, programs.Runc}
-	pluginPrograms       = []programs.Program{programs.CNIBridge, programs.CNIHostLocal, programs.CNILoopback}
-	trialPluginPrograms  = []programs.Program{programs.CNIPtp, programs.CNIHostLocal, programs.CNILoopback}
+	pluginPrograms       = []programs.Program{programs.CNIBridge, programs.CNIHostLocal, programs.CNILoopback, programs.CNIPortMap}
+	trialPluginPrograms  = []programs.Program{programs.CNIPtp, programs.CNIHostLocal, programs.CNILoopback, programs.CNIPortMap}
 	nodePrograms         = slices.Concat(runtimePrograms, []programs.Program{programs.Kubelet})
 	scratchPrograms      = slices.Concat(runtimePrograms, []programs.Program{programs.Etcd, programs.KubeAPIServer})
 	kubeadmPrograms      = slices.Concat(scratchPrograms, []programs.Program{programs.Kubelet, programs.Kubeadm, programs.Kubectl})

@@ -29,6 +29,15 @@ func Import(name string, run func(input io.Reader, args ...string) error) error 
 	return fmt.Errorf("importing the images in %s: %w", name, err)
 }
 
+// Check says why Open would refuse an archive.
+func Check(name string) error {
+	archive, err := Open(name)
+	if err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
 // Open returns the archive as a plain tar file, also if it is compressed with
 // gzip. It refuses one from which containerd would take no image that a pod can name.
 func Open(name string) (io.ReadCloser, error) {

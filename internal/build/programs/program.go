@@ -27,6 +27,7 @@ const (
 	CNIPtp       Program = "ptp"
 	CNIHostLocal Program = "host-local"
 	CNILoopback  Program = "loopback"
+	CNIPortMap   Program = "portmap"
 
 	CAPICore           Program = "capi-core"
 	CAPIBootstrap      Program = "capi-bootstrap"

@@ -57,6 +57,7 @@ var recipes = map[Program]recipe{
 	CNIPtp:       cni("main/ptp"),
 	CNILoopback:  cni("main/loopback"),
 	CNIHostLocal: cni("ipam/host-local"),
+	CNIPortMap:   cni("meta/portmap"),
 
 	CAPICore:           clusterAPI("", "core"),
 	CAPIBootstrap:      clusterAPI("", "bootstrap/kubeadm").without(ignitionWriter),

@@ -16,12 +16,14 @@ import (
 )
 
 var subcommands = map[string]func(args []string) error{
-	probe.KeepSubcommand:  func([]string) error { return probe.Keep() },
-	probe.DrainSubcommand: drain,
-	trace.PassSubcommand:  func([]string) error { return trace.PassCalls() },
+	probe.KeepSubcommand:   func([]string) error { return probe.Keep() },
+	probe.DrainSubcommand:  drain,
+	trace.PassSubcommand:   func([]string) error { return trace.PassCalls() },
+	trace.FollowSubcommand: follow,
 
 	"snapshot": serve(probe.Snapshot),
 	"runtime":  serve(probe.ReadRuntime),
+	"dial":     serve(dial),
 	"run":      serve(probe.Run),
 	"trace":    serve(trace.Run),
 

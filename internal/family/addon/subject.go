@@ -66,10 +66,8 @@ func Check(cfg *config.Config) error {
 				i, addon.Builtin, strings.Join(slices.Sorted(maps.Keys(builtins)), ", ")))
 		}
 		for j, image := range addon.Images {
-			if archive, err := imagearchive.Open(image); err != nil {
+			if err := imagearchive.Check(image); err != nil {
 				mistakes = append(mistakes, fmt.Errorf("addons[%d].images[%d]: %w", i, j, err))
-			} else {
-				_ = archive.Close()
 			}
 		}
 		if addon.Files == "" {

@@ -205,7 +205,7 @@ func (s Subject) retryFailure(b Baseline, c Crash) []residue.Item {
 
 func (c Crash) story() string {
 	fault := cmp.Or(map[string]string{
-		string(trace.Child): "SIGKILL to a child", losesNames: "a power cut", losesData: "a power cut that kept names and lost data",
+		string(trace.Child): "SIGKILL to a child", sweep.PowerCut: "a power cut", sweep.PowerCutKeepingNames: "a power cut that kept names and lost data",
 	}[c.Point.Fault], c.Point.Fault)
 	if c.Point.Step != "" {
 		return fmt.Sprintf("after %s in stage %s, just after %s", fault, c.Point.Stage, c.Point.Step)

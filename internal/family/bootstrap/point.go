@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// Undisturbed names the run with no fault, where a point's name would stand.
-	Undisturbed = "undisturbed"
 	// defaultMaxPoints bounds a run that is not Slow.
 	defaultMaxPoints = 100
 	// withoutStages is how many steps get SIGTERM, and how many children are killed, if there are no stages to do it in.
@@ -35,10 +33,13 @@ type Point struct {
 	Tries []trace.Fault
 }
 
+// Faults are those that a point's name can have.
+var Faults = []string{string(trace.Term), string(trace.Kill), string(trace.Child), sweep.PowerCut, sweep.PowerCutKeepingNames}
+
 // IsPowerCut checks a point's name, and says whether its fault is a power cut.
 func IsPowerCut(name string) (bool, error) {
-	fault, err := sweep.FaultIn(name, []string{string(trace.Term), string(trace.Kill), string(trace.Child), losesNames, losesData})
-	return fault == losesNames || fault == losesData, err
+	fault, err := sweep.FaultIn(name, Faults)
+	return fault == sweep.PowerCut || fault == sweep.PowerCutKeepingNames, err
 }
 
 // Sweep lists SIGKILL after every step, and every stage with every fault that can land in it.

@@ -101,10 +101,6 @@ func TestAPointsNameTellsItsFault(t *testing.T) {
 }
 
 func TestCheckNamesEachMistake(t *testing.T) {
-	t.Setenv(sweep.PointVariable, "etcd")
-	if err := CheckPointVariable(); err == nil || !strings.HasPrefix(err.Error(), sweep.PointVariable) {
-		t.Errorf("a point with no fault gave %v", err)
-	}
 	err := Check(&config.Config{Bootstraps: []config.Bootstrap{{Builtin: "kubadm"}, {Points: []string{"etcd/SIGKILL", "etcd/kill"}}}})
 	for _, want := range []string{`bootstraps[0].builtin: there is no built-in bootstrap "kubadm"`, "bootstraps[1].points[1]"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
@@ -141,8 +137,8 @@ func TestPowerCutsThatLeaveTheSameAreTriedOnlyByName(t *testing.T) {
 		got[point.Fault] += point.Step + ", "
 	}
 	want := map[string]string{
-		losesNames: "create /a, rename /b, write /c, connect /s, mkdir /d, success, ",
-		losesData:  "create /a, rename /b, create /c, write /c, connect /s, mkdir /d, mkdir /e, success, ",
+		sweep.PowerCut:             "create /a, rename /b, write /c, connect /s, mkdir /d, success, ",
+		sweep.PowerCutKeepingNames: "create /a, rename /b, create /c, write /c, connect /s, mkdir /d, mkdir /e, success, ",
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

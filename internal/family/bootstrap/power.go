@@ -10,12 +10,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
-// The two ways in which a disk loses what was not synced.
-const (
-	losesNames = "power-cut"
-	losesData  = "power-cut-keeping-names"
-)
-
 // afterSuccess stands for the step of the cut that follows a run's end.
 const afterSuccess = "success"
 
@@ -23,7 +17,7 @@ const afterSuccess = "success"
 func (s Subject) PowerCuts(b Baseline) []Point {
 	stages := stageNames(b.Run)
 	var points []Point
-	for _, fault := range []string{losesData, losesNames} {
+	for _, fault := range []string{sweep.PowerCutKeepingNames, sweep.PowerCut} {
 		end := report.Point{Stage: stages[len(stages)-1], Order: len(stages) - 1, Fault: fault, Step: afterSuccess}
 		points = append(points, s.afterSteps(b, trace.Freeze, fault)...)
 		points = append(points, Point{Point: sweep.Point{Point: end, Traits: []string{fault + afterSuccess}}, Kind: trace.Freeze, Tries: make([]trace.Fault, 1)})
@@ -50,7 +44,7 @@ func (s *scenario) cutPower(ctx context.Context, c *Crash, request trace.Request
 	if err != nil || c.Run.Landing == nil {
 		return err
 	}
-	if err := machine.CutPower(ctx, proxy.PowerCutOptions{KeepNames: c.Point.Fault == losesData}); err != nil {
+	if err := machine.CutPower(ctx, proxy.PowerCutOptions{KeepNames: c.Point.Fault == sweep.PowerCutKeepingNames}); err != nil {
 		return err
 	}
 	// A kept file that was reported as made must not be lost, although a retry could make another.
@@ -69,9 +63,9 @@ func (s *scenario) cutPower(ctx context.Context, c *Crash, request trace.Request
 // outlasts reports whether a step that is not synced can show after the fault.
 func outlasts(fault string, step trace.Step) bool {
 	switch fault {
-	case losesNames:
+	case sweep.PowerCut:
 		return isRequest(step)
-	case losesData:
+	case sweep.PowerCutKeepingNames:
 		return step.Call != "write" && step.Call != "start"
 	}
 	return true

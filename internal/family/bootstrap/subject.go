@@ -17,7 +17,6 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
-	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Subject is a bootstrap to judge. A built-in one differs from a user's only in
@@ -80,16 +79,6 @@ func Check(cfg *config.Config) error {
 		}
 	}
 	return errors.Join(mistakes...)
-}
-
-// CheckPointVariable finds a malformed point in the environment.
-func CheckPointVariable() error {
-	if name := os.Getenv(sweep.PointVariable); name != "" && name != Undisturbed {
-		if _, err := IsPowerCut(name); err != nil {
-			return fmt.Errorf("%s: %w", sweep.PointVariable, err)
-		}
-	}
-	return nil
 }
 
 // Needs lists what the cluster must offer to judge the subject.

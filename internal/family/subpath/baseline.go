@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 )
 
@@ -28,7 +29,7 @@ type baseline struct {
 func newBaseline(pod *corev1.Pod, evidence footprint.Evidence) baseline {
 	b := baseline{addresses: footprint.Addresses(pod)}
 	evidence.PodAddresses = b.addresses
-	ids := containerIDs(pod)
+	ids := workload.ContainerIDs(pod)
 	b.traces = evidence.Find(func(owner footprint.Owner) bool {
 		return isOf(pod, ids, owner) || slices.Contains(b.addresses, owner.Address)
 	})
@@ -48,7 +49,7 @@ func newBaseline(pod *corev1.Pod, evidence footprint.Evidence) baseline {
 }
 
 func (b baseline) find(pod *corev1.Pod, evidence footprint.Evidence) []footprint.Trace {
-	ids := containerIDs(pod)
+	ids := workload.ContainerIDs(pod)
 	for _, trace := range b.traces {
 		ids = append(ids, trace.Container)
 	}

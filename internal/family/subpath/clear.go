@@ -12,6 +12,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/probe"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
@@ -20,12 +21,12 @@ import (
 
 // clear leaves the node as it was, however the case ended.
 func (p *Pod) clear(ctx context.Context) error {
-	exists, err := p.refresh(ctx)
-	if err != nil || p.object.UID == "" {
+	exists, err := p.Refresh(ctx)
+	if err != nil || p.Object.UID == "" {
 		return err
 	}
 	if exists && !p.awaited {
-		if err := e2epod.DeletePodWithGracePeriod(ctx, p.t.Framework.ClientSet, p.object, 1); err != nil {
+		if err := e2epod.DeletePodWithGracePeriod(ctx, p.t.Framework.ClientSet, p.Object, 1); err != nil {
 			return err
 		}
 		err := p.awaitGone(ctx)
@@ -39,14 +40,14 @@ func (p *Pod) clear(ctx context.Context) error {
 	failures := []error{err}
 	if exists {
 		// Otherwise the namespace could never go.
-		failures = append(failures, e2epod.DeletePodWithGracePeriod(ctx, p.t.Framework.ClientSet, p.object, 0))
+		failures = append(failures, e2epod.DeletePodWithGracePeriod(ctx, p.t.Framework.ClientSet, p.Object, 0))
 		if !cleared {
 			p.t.Step("the stuck pod was deleted by force; its folder may stay on %s until kubelet restarts", p.target.node.Name)
 		}
 	}
-	if !cleared && len(hostData(p.object)) > 0 {
+	if !cleared && len(hostData(p.Object)) > 0 {
 		if err := p.sweep(ctx); err != nil {
-			failures = append(failures, fmt.Errorf("%s stays on node %s: %w", hostFolder(p.object.Namespace, p.target.node), p.target.node.Name, err))
+			failures = append(failures, fmt.Errorf("%s stays on node %s: %w", hostFolder(p.Object.Namespace, p.target.node), p.target.node.Name, err))
 		}
 	}
 	return errors.Join(failures...)
@@ -59,7 +60,7 @@ func (p *Pod) clearThroughProbe(ctx context.Context, stuck bool) (cleared bool, 
 		return false, nil
 	}
 	err = p.withInspector(ctx, func(node inspector) error {
-		return node.(*linuxNode).clear(ctx, p.object, hostFolder(p.object.Namespace, p.target.node), p.nodeWatched)
+		return node.(*linuxNode).clear(ctx, p.Object, hostFolder(p.Object.Namespace, p.target.node), p.nodeWatched)
 	})
 	if _, noAccess := errors.AsType[*proxy.Unsupported](err); noAccess {
 		return false, nil
@@ -107,16 +108,16 @@ func (n *linuxNode) clear(ctx context.Context, pod *corev1.Pod, hostFolder strin
 
 // sweep removes the hostPath data through the API alone.
 func (p *Pod) sweep(ctx context.Context) error {
-	manifest, err := sweeperManifest(p.object.Namespace, p.target.node)
+	manifest, err := sweeperManifest(p.Object.Namespace, p.target.node)
 	if err != nil {
 		return err
 	}
-	sweeper, err := p.pods.Create(ctx, manifest, metav1.CreateOptions{})
+	sweeper, err := p.Client.Create(ctx, manifest, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
 	err = poll.For(ctx, p.t.Interval("wait-pod"), "the sweeper pod to finish", func(ctx context.Context) (string, error) {
-		live, err := p.pods.Get(ctx, sweeper.Name, metav1.GetOptions{})
+		live, err := p.Client.Get(ctx, sweeper.Name, metav1.GetOptions{})
 		if err != nil {
 			return "", err
 		}
@@ -125,7 +126,7 @@ func (p *Pod) sweep(ctx context.Context) error {
 			status.State.Terminated != nil && status.State.Terminated.ExitCode == 0 {
 			return "", nil
 		}
-		return describe(live), hopeless(live)
+		return workload.Describe(live), workload.Hopeless(live)
 	})
 	return errors.Join(err, e2epod.DeletePodWithGracePeriod(ctx, p.t.Framework.ClientSet, sweeper, 1))
 }

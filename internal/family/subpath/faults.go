@@ -12,6 +12,7 @@ import (
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/kube"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
@@ -27,17 +28,17 @@ func (p *Pod) DeleteSources(ctx context.Context) {
 	p.t.Fault("deleting the sources of %d subPaths", len(sources))
 	_, stderr, err := e2epod.ExecWithOptionsContext(ctx, p.t.Framework, e2epod.ExecOptions{
 		Command:   append([]string{"rm", "-r"}, sources...),
-		Namespace: p.object.Namespace, PodName: p.object.Name, ContainerName: mainContainer,
+		Namespace: p.Object.Namespace, PodName: p.Object.Name, ContainerName: mainContainer,
 		CaptureStdout: true, CaptureStderr: true, Quiet: true,
 	})
 	p.t.Must(err, strings.TrimSpace("deleting the sources "+stderr))
 
 	node := p.linux()
-	evidence, err := node.look(ctx, p.object)
+	evidence, err := node.look(ctx, p.Object)
 	p.t.Must(err, "looking at the node")
 	var sourceless []string
 	for _, mount := range evidence.Mounts {
-		if _, within, ours := strings.Cut(mount.Path, string(p.object.UID)+"/volume-subpaths/"); ours && strings.HasSuffix(mount.Root, "//deleted") {
+		if _, within, ours := strings.Cut(mount.Path, string(p.Object.UID)+"/volume-subpaths/"); ours && strings.HasSuffix(mount.Root, "//deleted") {
 			if volume, _, _ := strings.Cut(within, "/"); volume == "disk-1" || volume == "host-outer" {
 				sourceless = append(sourceless, within)
 			}
@@ -46,7 +47,7 @@ func (p *Pod) DeleteSources(ctx context.Context) {
 	if slices.Sort(sourceless); len(slices.Compact(sourceless)) != len(sources) {
 		p.t.Must(fmt.Errorf("the kernel marks only %q as deleted", sourceless), "proving that the mounts have lost their sources")
 	}
-	node.before.data = newBaseline(p.object, evidence).data
+	node.before.data = newBaseline(p.Object, evidence).data
 }
 
 // HoldMount opens one of the pod's subPath mounts on the node, so that it cannot be unmounted.
@@ -70,7 +71,7 @@ func (p *Pod) HoldMount(ctx context.Context) (release func()) {
 func (p *Pod) GoneWhileHeld(ctx context.Context) []residue.Item {
 	var mounts []footprint.Trace
 	look := func(ctx context.Context) (err error) {
-		mounts, err = p.linux().traces(ctx, p.object, residue.Mount)
+		mounts, err = p.linux().traces(ctx, p.Object, residue.Mount)
 		return err
 	}
 	// Until kubelet is tearing the volumes down, the pod stays whether or not one is busy.
@@ -85,9 +86,9 @@ func (p *Pod) GoneWhileHeld(ctx context.Context) []residue.Item {
 	quiet := p.t.Interval("watch-quiet")
 	p.t.Step("watching for %s that the pod stays", quiet.Timeout)
 	// A UID that has left the API never returns, so polling misses nothing.
-	err := poll.For(ctx, quiet, "the pod to go", p.obstacleToGone)
+	err := poll.For(ctx, quiet, "the pod to go", p.ObstacleToGone)
 	if err == nil {
-		return []residue.Item{{Kind: residue.Outcome, Description: podName(p.object) + " was reported gone while " + p.held + " was busy"}}
+		return []residue.Item{{Kind: residue.Outcome, Description: workload.Name(p.Object) + " was reported gone while " + p.held + " was busy"}}
 	}
 	p.t.Must(poll.IgnoreTimeUp(err), "watching the pod")
 	p.t.Must(look(ctx), "looking at the node")

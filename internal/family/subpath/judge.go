@@ -9,6 +9,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
@@ -22,7 +23,7 @@ var podLogs = residue.Rule{
 
 // JudgeContent judges what each mount showed.
 func (p *Pod) JudgeContent() {
-	p.t.JudgeItems("in the running container", wrongContent(p.object, p.log))
+	p.t.JudgeItems("in the running container", wrongContent(p.Object, p.log))
 }
 
 // JudgeGone waits for the deleted pod to leave the API.
@@ -35,26 +36,19 @@ func (p *Pod) JudgeGone(ctx context.Context) {
 		p.t.JudgeItems("", nil)
 		return
 	}
-	p.t.SaveJSON("pod.json", p.object)
-	if finalizers := p.object.Finalizers; len(finalizers) > 0 {
+	p.t.SaveJSON("pod.json", p.Object)
+	if finalizers := p.Object.Finalizers; len(finalizers) > 0 {
 		p.t.Must(fmt.Errorf("it has the finalizers %q, so kubelet is not to blame", finalizers), "waiting for the pod to go")
 	}
-	items := []residue.Item{{Kind: residue.Object, Description: podName(p.object) + " is still Terminating: " + stuck.LastSeen}}
+	items := []residue.Item{{Kind: residue.Object, Description: workload.Name(p.Object) + " is still Terminating: " + stuck.LastSeen}}
 	p.t.JudgeItems(p.lead(fmt.Sprintf("%s after the pod was deleted, the API and node %s still have", stuck.Waited, p.target.node.Name)),
 		append(items, p.explanation(ctx)...), podLogs)
 }
 
 func (p *Pod) awaitGone(ctx context.Context) error {
-	err := poll.For(ctx, p.t.Interval("wait-pod-gone"), "the pod to go", p.obstacleToGone)
+	err := poll.For(ctx, p.t.Interval("wait-pod-gone"), "the pod to go", p.ObstacleToGone)
 	p.awaited = poll.IgnoreTimeUp(err) == nil
 	return err
-}
-
-func (p *Pod) obstacleToGone(ctx context.Context) (string, error) {
-	if exists, err := p.refresh(ctx); err != nil || !exists {
-		return "", err
-	}
-	return describe(p.object), nil
 }
 
 // explanation is what the node holds of a stuck pod, where that can be had. The
@@ -62,7 +56,7 @@ func (p *Pod) obstacleToGone(ctx context.Context) (string, error) {
 func (p *Pod) explanation(ctx context.Context) []residue.Item {
 	var items []residue.Item
 	err := p.withInspector(ctx, func(node inspector) (err error) {
-		items, err = node.remains(ctx, p.object)
+		items, err = node.remains(ctx, p.Object)
 		return err
 	})
 	if err != nil {
@@ -97,8 +91,8 @@ func (p *Pod) JudgeNodeClean(ctx context.Context) {
 	p.t.Step("looking for what is left of the pod on %s", p.target.node.Name)
 	p.nodeWatched = true
 	p.t.Judge(ctx, harness.Judgement{
-		Lead:     p.lead(fmt.Sprintf("after %s had left the API, node %s still has", podName(p.object), p.target.node.Name)),
-		Look:     func(ctx context.Context) ([]residue.Item, error) { return p.inspector.remains(ctx, p.object) },
+		Lead:     p.lead(fmt.Sprintf("after %s had left the API, node %s still has", workload.Name(p.Object), p.target.node.Name)),
+		Look:     func(ctx context.Context) ([]residue.Item, error) { return p.inspector.remains(ctx, p.Object) },
 		Within:   p.t.Interval("wait-residue"),
 		Tolerate: []residue.Rule{podLogs},
 	})

@@ -9,16 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
-	imageutils "k8s.io/kubernetes/test/utils/image"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"github.com/aftermath-e2e/aftermath/e2e/data"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 )
-
-// Image is the one image that the family's pods use. Upstream publishes it for
-// Linux and for Windows.
-func Image() string { return imageutils.GetE2EImage(imageutils.BusyBox) }
 
 // Shape varies the pod.
 type Shape struct {
@@ -133,11 +129,9 @@ func dropHostPaths(pod *corev1.Pod) {
 func place(pod *corev1.Pod, namespace string, node *corev1.Node) {
 	pod.Namespace, pod.Spec.NodeName = namespace, node.Name
 	pod.Spec.OS = &corev1.PodOS{Name: corev1.Linux}
-	for _, taint := range node.Spec.Taints {
-		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
-	}
+	pod.Spec.Tolerations = append(pod.Spec.Tolerations, workload.Tolerations(node)...)
 	for _, container := range containers(pod) {
-		container.Image = Image()
+		container.Image = workload.Image()
 	}
 	if !isWindows(node) {
 		return

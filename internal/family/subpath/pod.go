@@ -14,6 +14,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
@@ -28,10 +29,8 @@ const (
 type Pod struct {
 	t      *harness.Trial
 	target Target
-	pods   typedcorev1.PodInterface
-	// object is the pod as last seen.
-	object *corev1.Pod
-	log    string
+	workload.Pod
+	log string
 	// inspector is nil while only the API is in use.
 	inspector inspector
 	// held is the mount that HoldMount keeps busy.
@@ -55,18 +54,11 @@ func Refusal(ctx context.Context, t *harness.Trial, target Target, shape Shape) 
 	manifest, err := Manifest(namespace, target.node, shape)
 	t.Must(err, "building the pod")
 	_, err = t.Framework.ClientSet.CoreV1().Pods(namespace).Create(ctx, manifest, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if refused(err) {
+	if workload.Refused(err) {
 		return "the cluster refuses the pod: " + err.Error()
 	}
 	t.Must(err, "trying the pod in a dry run")
 	return ""
-}
-
-// refused tells a policy's answer from a broken manifest or a broken cluster.
-// Webhooks and admission policies choose their own status codes.
-func refused(err error) bool {
-	return err != nil && (apierrors.IsForbidden(err) ||
-		strings.Contains(err.Error(), "denied the request") || strings.Contains(err.Error(), "denied request"))
 }
 
 // Start runs the pod until it has shown its mounts. On an opened target it also
@@ -78,14 +70,14 @@ func Start(ctx context.Context, t *harness.Trial, target Target, shape Shape) *P
 	namespace := t.Framework.Namespace.Name
 	manifest, err := Manifest(namespace, target.node, shape)
 	t.Must(err, "building the pod")
-	p := &Pod{t: t, target: target, pods: t.Framework.ClientSet.CoreV1().Pods(namespace), object: manifest}
+	p := &Pod{t: t, target: target, Pod: workload.Pod{Client: t.Framework.ClientSet.CoreV1().Pods(namespace), Object: manifest}}
 
 	t.Step("starting pod %s on %s", manifest.Name, target.node.Name)
 	t.Must(createSources(ctx, t.Framework.ClientSet.CoreV1(), namespace), "creating the ConfigMap and the Secret")
 	t.Cleanup(p.clear)
-	created, err := p.pods.Create(ctx, manifest, metav1.CreateOptions{})
+	created, err := p.Client.Create(ctx, manifest, metav1.CreateOptions{})
 	t.Must(err, "creating the pod")
-	p.object = created
+	p.Object = created
 	if target.machine != nil {
 		p.inspector, err = inspect(ctx, t, target.machine)
 		t.Must(err, "reaching node "+target.node.Name)
@@ -96,10 +88,10 @@ func Start(ctx context.Context, t *harness.Trial, target Target, shape Shape) *P
 		t.Fault("the container has exited and been restarted")
 	}
 	if p.inspector != nil {
-		if wrong := wrongContent(p.object, p.log); len(wrong) > 0 {
+		if wrong := wrongContent(p.Object, p.log); len(wrong) > 0 {
 			t.Must(errors.New(wrong[0].Description), "proving that the mounts work")
 		}
-		t.Must(p.inspector.mark(ctx, p.object), "proving that the node holds the running pod")
+		t.Must(p.inspector.mark(ctx, p.Object), "proving that the node holds the running pod")
 	}
 	return p
 }
@@ -121,14 +113,14 @@ func createSources(ctx context.Context, client typedcorev1.CoreV1Interface, name
 
 func (p *Pod) awaitMounts(ctx context.Context, shape Shape) error {
 	return poll.For(ctx, p.t.Interval("wait-pod"), "the container to list its mounts", func(ctx context.Context) (string, error) {
-		if exists, err := p.refresh(ctx); err != nil || !exists {
+		if exists, err := p.Refresh(ctx); err != nil || !exists {
 			return "", errors.Join(errors.New("the pod cannot be read, or was deleted"), err)
 		}
-		if err := hopeless(p.object); err != nil || mainStatus(p.object).State.Running == nil {
-			return describe(p.object), err
+		if err := workload.Hopeless(p.Object); err != nil || mainStatus(p.Object).State.Running == nil {
+			return workload.Describe(p.Object), err
 		}
 		// Kubelet serves the second run's log before the API knows of that run.
-		if shape.ExitsOnce && mainStatus(p.object).RestartCount == 0 {
+		if shape.ExitsOnce && mainStatus(p.Object).RestartCount == 0 {
 			return "the container has not restarted", nil
 		}
 		log, err := p.readLog(ctx)
@@ -140,9 +132,9 @@ func (p *Pod) awaitMounts(ctx context.Context, shape Shape) error {
 			return "the container runs, and has not finished the list", nil
 		}
 		// The status must be that of the run which wrote the log.
-		running := mainStatus(p.object).ContainerID
-		if _, err := p.refresh(ctx); err != nil || mainStatus(p.object).ContainerID != running {
-			return describe(p.object), err
+		running := mainStatus(p.Object).ContainerID
+		if _, err := p.Refresh(ctx); err != nil || mainStatus(p.Object).ContainerID != running {
+			return workload.Describe(p.Object), err
 		}
 		p.log = log
 		return "", nil
@@ -150,19 +142,7 @@ func (p *Pod) awaitMounts(ctx context.Context, shape Shape) error {
 }
 
 func (p *Pod) readLog(ctx context.Context) (string, error) {
-	return e2epod.GetPodLogs(ctx, p.t.Framework.ClientSet, p.object.Namespace, p.object.Name, mainContainer)
-}
-
-// refresh reads the pod again, and reports whether it still exists.
-func (p *Pod) refresh(ctx context.Context) (bool, error) {
-	live, err := p.pods.Get(ctx, p.object.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || (err == nil && p.object.UID != "" && live.UID != p.object.UID) {
-		return false, nil
-	}
-	if err == nil {
-		p.object = live
-	}
-	return err == nil, err
+	return e2epod.GetPodLogs(ctx, p.t.Framework.ClientSet, p.Object.Namespace, p.Object.Name, mainContainer)
 }
 
 // Delete deletes the pod with the requirement's grace period.
@@ -179,8 +159,12 @@ func (p *Pod) DeleteByForce(ctx context.Context) {
 }
 
 func (p *Pod) delete(ctx context.Context, grace int64) {
-	p.t.Must(p.pods.Delete(ctx, p.object.Name, metav1.DeleteOptions{
-		GracePeriodSeconds: &grace,
-		Preconditions:      metav1.NewUIDPreconditions(string(p.object.UID)),
-	}), "deleting the pod")
+	p.t.Must(p.Remove(ctx, &grace), "deleting the pod")
+}
+
+func mainStatus(pod *corev1.Pod) corev1.ContainerStatus {
+	if status := e2epod.FindContainerStatusInPod(pod, mainContainer); status != nil {
+		return *status
+	}
+	return corev1.ContainerStatus{}
 }

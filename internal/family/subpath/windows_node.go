@@ -8,6 +8,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/machine/windows"
 )
 
@@ -41,7 +42,7 @@ func (n *windowsNode) remains(ctx context.Context, pod *corev1.Pod) ([]residue.I
 }
 
 func windowsIdentity(pod *corev1.Pod) windows.Pod {
-	identity := windows.Pod{UID: string(pod.UID), Containers: containerIDs(pod), Running: bareID(mainStatus(pod).ContainerID), Data: hostData(pod)}
+	identity := windows.Pod{UID: string(pod.UID), Containers: workload.ContainerIDs(pod), Running: workload.BareID(mainStatus(pod).ContainerID), Data: hostData(pod)}
 	for _, address := range pod.Status.PodIPs {
 		identity.Addresses = append(identity.Addresses, address.IP)
 	}

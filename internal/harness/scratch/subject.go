@@ -47,9 +47,11 @@ func (s Subject) Programs() []programs.Program {
 
 // Tolerated is what may stay or change: what the subject's config allows, and
 // what the machine's own services write.
-func (s Subject) Tolerated() []residue.Rule {
-	rules := slices.Clone(machinesOwn)
-	for _, allow := range s.Allow {
+func (s Subject) Tolerated() []residue.Rule { return slices.Concat(machinesOwn, Allowed(s.Allow)) }
+
+// Allowed makes rules of a config's entries.
+func Allowed(entries []config.Allow) (rules []residue.Rule) {
+	for _, allow := range entries {
 		rules = append(rules, residue.Rule{Kind: allow.Kind, Match: allow.Match.Regexp, Reason: allow.Reason})
 	}
 	return rules

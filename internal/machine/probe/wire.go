@@ -106,6 +106,12 @@ type Content struct {
 	InUse bool
 }
 
+// Dialled says how a TCP connection failed. It is zero for one that was accepted.
+type Dialled struct {
+	Failure string
+	Refused bool
+}
+
 // None is the request or the answer of a call that has none.
 type None bool
 

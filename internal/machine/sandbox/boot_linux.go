@@ -39,6 +39,10 @@ type Spec struct {
 	// Socket is where the user with OwnerUID can call the sandbox.
 	Socket   string
 	OwnerUID int
+	// LoopDevices gives it the nodes in /dev that losetup needs.
+	LoopDevices bool
+	// LoopRecord is a file for FreeLoops, which is there while the sandbox runs.
+	LoopRecord string
 }
 
 // Sandbox is a booted sandbox.
@@ -47,6 +51,8 @@ type Sandbox struct {
 	spec    Spec
 	process *os.Process
 	exited  chan struct{}
+	// fileSystems are the device numbers of its own.
+	fileSystems []uint64
 }
 
 // Boot starts a sandbox. What its init prints goes to log.
@@ -111,7 +117,7 @@ func (s *Sandbox) boot(ctx context.Context, log *os.File) error {
 	if len(complaint) > 0 {
 		return errors.New(string(complaint))
 	}
-	return errors.Join(err, ctx.Err())
+	return errors.Join(err, ctx.Err(), s.recordFileSystems())
 }
 
 // Kill ends every process of the sandbox at once, as a power cut does. The
@@ -123,7 +129,7 @@ func (s *Sandbox) Kill() error {
 		}
 	}
 	_ = os.Remove(s.spec.Socket) // absent if the boot failed early
-	return s.spec.Cgroup.Remove()
+	return errors.Join(s.freeLoops(), s.spec.Cgroup.Remove())
 }
 
 // KillNamespace kills the first process of a PID namespace, and so all the

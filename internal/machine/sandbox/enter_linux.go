@@ -35,7 +35,7 @@ func Enter() error {
 	if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
 		return err
 	}
-	for _, step := range []func(Spec) error{enterRoot, mountKernel, mountDevices, mountCgroups, guardHost, joinNetwork} {
+	for _, step := range []func(Spec) error{enterRoot, mountKernel, mountDevices, makeLoopNodes, mountCgroups, guardHost, joinNetwork} {
 		if err := step(spec); err != nil {
 			return err
 		}

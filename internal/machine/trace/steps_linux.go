@@ -41,10 +41,20 @@ type attempt struct {
 }
 
 // syscallInfo is the kernel's struct ptrace_syscall_info, as it is at the end of a call.
+// At the start, result is the call's number.
 type syscallInfo struct {
 	op     uint8
 	_      [23]byte
 	result int64
+	args   [6]uint64
+}
+
+func readSyscall(tid int) (info syscallInfo, _ error) {
+	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(tid), unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0)
+	if errno != 0 {
+		return info, fmt.Errorf("reading a system call: %w", errno)
+	}
+	return info, nil
 }
 
 func (r *run) needsSteps() bool { return r.Steps || r.stepPath != nil }
@@ -119,10 +129,9 @@ func (s *stepper) inBulk(next change) bool {
 
 // atCall handles a followed thread at the start or the end of a call.
 func (r *run) atCall(tid int) error {
-	var info syscallInfo
-	_, _, errno := unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(tid), unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0)
-	if errno != 0 {
-		return fmt.Errorf("reading a system call: %w", errno)
+	info, err := readSyscall(tid)
+	if err != nil {
+		return err
 	}
 	task := r.tasks[tid]
 	if task.entered = info.op == unix.PTRACE_SYSCALL_INFO_ENTRY; task.entered {

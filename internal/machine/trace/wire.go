@@ -1,5 +1,6 @@
 // Package trace runs a bootstrap on its machine, records what it does, and
-// crashes it at a chosen moment. It is part of the probe.
+// crashes it at a chosen moment. It does the same for the daemons that run a pod.
+// It is part of the probe.
 //
 // It uses ptrace, for two reasons. A traced process waits after each write and
 // each exec until the tracer has looked, so a fault lands in the shortest stage

@@ -46,6 +46,8 @@ func (o Options) SupportedIfMade(capability proxy.Capability) error {
 		return nil
 	case proxy.PowerCut:
 		return &proxy.Unsupported{Capability: capability, Reason: "its machines have no disks of their own; use the embedded provider"}
+	case proxy.LoopDevices:
+		return &proxy.Unsupported{Capability: capability, Reason: "its nodes' loop devices would stay on your machine; use the embedded provider"}
 	case proxy.Peers:
 		return &proxy.Unsupported{Capability: capability, Reason: "its scratch machines cannot reach each other; use the embedded provider"}
 	case proxy.OwnApprover:

@@ -14,8 +14,10 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/specs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/family/bootstrap"
+	"github.com/aftermath-e2e/aftermath/internal/family/pod"
 	"github.com/aftermath-e2e/aftermath/internal/harness"
 	"github.com/aftermath-e2e/aftermath/internal/selftest/knownbad"
+	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
 // Settings is what a user says about a run outside the config file.
@@ -118,7 +120,19 @@ func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
 		reaper = config.ReaperNone
 	}
 	plan.Config.Rotation.Reaper = cmp.Or(plan.Config.Rotation.Reaper, reaper)
-	return plan, errors.Join(checkSubjects(plan.Config), bootstrap.CheckPointVariable())
+	return plan, errors.Join(checkSubjects(plan.Config), checkPointVariable())
+}
+
+// checkPointVariable finds a malformed point in the environment.
+func checkPointVariable() error {
+	name := os.Getenv(sweep.PointVariable)
+	if name == "" || name == sweep.Undisturbed {
+		return nil
+	}
+	if _, err := sweep.FaultIn(name, slices.Compact(slices.Sorted(slices.Values(slices.Concat(bootstrap.Faults, pod.Faults))))); err != nil {
+		return fmt.Errorf("%s: %w", sweep.PointVariable, err)
+	}
+	return nil
 }
 
 // validCopy also copies the lists in which Validate makes paths absolute.
@@ -127,6 +141,10 @@ func validCopy(cfg config.Config) (*config.Config, error) {
 	cfg.Addons = slices.Clone(cfg.Addons)
 	for i := range cfg.Addons {
 		cfg.Addons[i].Images = slices.Clone(cfg.Addons[i].Images)
+	}
+	cfg.Pods = slices.Clone(cfg.Pods)
+	for i := range cfg.Pods {
+		cfg.Pods[i].Images = slices.Clone(cfg.Pods[i].Images)
 	}
 	for _, command := range []*[]string{&cfg.Existing.Replace, &cfg.Existing.Reboot, &cfg.Existing.InstanceID} {
 		*command = slices.Clone(*command)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/netip"
 	"path"
+	"strconv"
 
 	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
 	"github.com/aftermath-e2e/aftermath/internal/provider/embedded/nodeconfig"
@@ -94,6 +95,7 @@ func (h *hub) boot(ctx context.Context, m *machine) error {
 	m.booted, err = sandbox.Boot(ctx, sandbox.Spec{
 		Hostname: live.name, Root: m.disk.Path("/"), Cgroup: h.Cgroup.Child(fmt.Sprintf("machine-%d", m.id)),
 		Link: live.link, Env: environment, Socket: m.socket, OwnerUID: h.OwnerUID,
+		LoopDevices: m.node != nil && !h.isTrial(), LoopRecord: h.Dir.loopRecord(strconv.Itoa(m.id)),
 	}, output)
 	if err != nil {
 		return err

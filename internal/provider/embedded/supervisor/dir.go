@@ -53,6 +53,9 @@ func (d Dir) keptMarker() string { return d.file("kept") }
 // cgroupRecord is written before the cgroups are made, for whoever sweeps.
 func (d Dir) cgroupRecord() string { return d.file("cgroups.json") }
 
+// loopRecord tells whoever sweeps which loop devices are a machine's.
+func (d Dir) loopRecord(machine string) string { return d.file("loops-" + machine + ".json") }
+
 // state is in memory, and visible only in the hub's mount namespace.
 func (d Dir) state(names ...string) string {
 	return filepath.Join(append([]string{d.file("state")}, names...)...)

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/aftermath-e2e/aftermath/internal/filelock"
 	"github.com/aftermath-e2e/aftermath/internal/machine/cgrouptree"
+	"github.com/aftermath-e2e/aftermath/internal/machine/sandbox"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
@@ -83,7 +85,7 @@ func Sweep() error {
 	return err
 }
 
-// remove deletes the cluster's cgroups, and then the folder that records them.
+// remove deletes the cluster's cgroups and loop devices, and then the folder that records them.
 // No mount is beneath the folder outside the hub's namespace.
 func (d Dir) remove() error {
 	record, err := os.ReadFile(d.cgroupRecord())
@@ -98,6 +100,17 @@ func (d Dir) remove() error {
 			func(context.Context) (string, error) { group.Thaw(); return poll.Obstacle(group.Remove()) }); err != nil {
 			return err
 		}
+	}
+	return d.discard()
+}
+
+// discard is for a cluster whose processes have all ended.
+func (d Dir) discard() error {
+	// The patterns are valid.
+	own, _ := filepath.Glob(d.loopRecord("*"))
+	trials, _ := filepath.Glob(Dir(d.file("trial-*")).loopRecord("*"))
+	if err := sandbox.FreeLoops(append(own, trials...)...); err != nil {
+		return err
 	}
 	return os.RemoveAll(string(d))
 }

@@ -10,7 +10,7 @@ import "net/netip"
 
 // Protocol is raised whenever a run could not use a cluster that an earlier
 // release has kept.
-const Protocol = 2
+const Protocol = 3
 
 // Settings describes a cluster.
 type Settings struct {
@@ -41,7 +41,7 @@ type Software struct {
 	SandboxImage string
 	// KubeadmVersion, if set, prepares a scratch machine for "kubeadm init".
 	KubeadmVersion string
-	// RealFileSystem lets a scratch machine lose its power.
+	// RealFileSystem lets a machine lose its power.
 	RealFileSystem bool `json:",omitempty"`
 }
 
@@ -91,8 +91,8 @@ const (
 	Reboot     Verb = "reboot"      // cuts the power of node ID and boots it again, maybe for a NewCertificate
 	Destroy    Verb = "destroy"     // ends the instance of node ID, and tells the API nothing
 	Recreate   Verb = "recreate"    // boots a new instance of node ID under Name
-	Sync       Verb = "sync"        // makes all on scratch machine ID outlast a power cut
-	CutPower   Verb = "cut-power"   // drops what scratch machine ID has not synced, maybe to KeepNames, and boots it again
+	Sync       Verb = "sync"        // makes all on machine ID outlast a power cut
+	CutPower   Verb = "cut-power"   // drops what machine ID has not synced, maybe to KeepNames, and boots it again
 	Release    Verb = "release"     // removes machine ID, with the Nodes, pods and certificate requests of all its names
 )
 

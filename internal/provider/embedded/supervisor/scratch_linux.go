@@ -67,7 +67,7 @@ func (h *hub) power(ctx context.Context, r Request) error {
 	case r.Verb == Sync:
 		return m.disk.Sync()
 	}
-	kubelet, _ := m.client().Control(ctx, KubeletService, sandbox.Query) // Only a machine for kubeadm has one.
+	kubelet, _ := m.client().Control(ctx, KubeletService, sandbox.Query) // A plain scratch machine has none.
 	if err := m.disk.CutPower(ctx, r.KeepNames, m.powerOff); err != nil {
 		return fmt.Errorf("cutting the power: %w", err)
 	}

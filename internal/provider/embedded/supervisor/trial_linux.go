@@ -68,7 +68,7 @@ func (m *machine) startTrial(orders hubOrders, port *os.File) error {
 				return err
 			}
 		}
-		return errors.Join(orders.Cgroup.Remove(), os.RemoveAll(string(orders.Dir)))
+		return errors.Join(orders.Cgroup.Remove(), orders.Dir.discard())
 	}
 	if err := errors.Join(os.Mkdir(string(orders.Dir), 0o755), orders.Cgroup.Create(), orders.Cgroup.Weigh(trialWeight)); err != nil {
 		return err

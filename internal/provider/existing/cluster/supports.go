@@ -52,12 +52,12 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 		_, err := c.checkScratch(ctx, capability == proxy.Kubeadm)
 		return err
 	case proxy.PowerCut:
-		return unavailable("its scratch machines are pods, with no disks of their own; use the embedded provider")
+		return unavailable("the suite cannot stop the disks of its machines; use the embedded provider")
 	case trialcluster.Capability:
 		return unavailable("each trial needs a cluster to throw away, and the suite makes none beside yours; use the embedded provider")
 	case proxy.Peers:
 		return unavailable("its scratch machines cannot reach each other; use the embedded provider")
-	case proxy.OwnNode:
+	case proxy.OwnNode, proxy.LoopDevices:
 		_, err := c.someDisposableNodes(ctx)
 		return err
 	case proxy.Replace:

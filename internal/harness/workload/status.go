@@ -1,4 +1,4 @@
-package subpath
+package workload
 
 import (
 	"fmt"
@@ -6,51 +6,46 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	e2epod "k8s.io/kubernetes/test/e2e/framework/pod"
 )
 
-func mainStatus(pod *corev1.Pod) corev1.ContainerStatus {
-	if status := e2epod.FindContainerStatusInPod(pod, mainContainer); status != nil {
-		return *status
-	}
-	return corev1.ContainerStatus{}
-}
-
-// containerIDs lists the pod's containers, past and present, without the runtime's prefix.
-func containerIDs(pod *corev1.Pod) []string {
+// ContainerIDs lists the pod's containers, past and present, without the runtime's prefix.
+func ContainerIDs(pod *corev1.Pod) []string {
 	var ids []string
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		ids = append(ids, bareID(status.ContainerID))
+		ids = append(ids, BareID(status.ContainerID))
 		if last := status.LastTerminationState.Terminated; last != nil {
-			ids = append(ids, bareID(last.ContainerID))
+			ids = append(ids, BareID(last.ContainerID))
 		}
 	}
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
 
-func bareID(containerID string) string {
+// BareID takes the runtime's prefix off.
+func BareID(containerID string) string {
 	_, id, _ := strings.Cut(containerID, "://")
 	return id
 }
 
-func podName(pod *corev1.Pod) string {
+// Name names a pod in a message.
+func Name(pod *corev1.Pod) string {
 	return fmt.Sprintf("pod %s/%s (UID %s)", pod.Namespace, pod.Name, pod.UID)
 }
 
-// hopeless says why waiting for a pod is of no use.
-func hopeless(pod *corev1.Pod) error {
+// Hopeless says why waiting for a pod is of no use.
+func Hopeless(pod *corev1.Pod) error {
 	stuck := pod.Status.Phase == corev1.PodFailed
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		waiting := status.State.Waiting
 		stuck = stuck || status.RestartCount > 2 || (waiting != nil && waiting.Reason == "InvalidImageName")
 	}
 	if stuck {
-		return fmt.Errorf("%s will not run: %s", podName(pod), describe(pod))
+		return fmt.Errorf("%s will not run: %s", Name(pod), Describe(pod))
 	}
 	return nil
 }
 
-func describe(pod *corev1.Pod) string {
+// Describe words a pod's status.
+func Describe(pod *corev1.Pod) string {
 	parts := []string{strings.TrimSpace(fmt.Sprintf("phase %s %s %s", pod.Status.Phase, pod.Status.Reason, pod.Status.Message))}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		state := "running"

@@ -1,0 +1,37 @@
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: "${NAMESPACE}"}
+spec:
+  capacity: {storage: 1Mi}
+  accessModes: [ReadWriteOnce]
+  volumeMode: Filesystem
+  local: {path: /var/lib/aftermath-pod/volume}
+  claimRef: {namespace: "${NAMESPACE}", name: data}
+  nodeAffinity:
+    required:
+      nodeSelectorTerms:
+      - matchExpressions: [{key: kubernetes.io/os, operator: In, values: [linux]}]
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec:
+  accessModes: [ReadWriteOnce]
+  volumeMode: Filesystem
+  storageClassName: ""
+  volumeName: ${NAMESPACE}
+  resources: {requests: {storage: 1Mi}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: local-volume}
+spec:
+  nodeName: ${NODE_NAME}
+  automountServiceAccountToken: false
+  containers:
+  - name: reader
+    image: ${BUSYBOX_IMAGE}
+    command: [sh, -c, 'trap "exit 0" TERM; sleep 2147483647 & wait']
+    volumeMounts: [{name: data, mountPath: /data}]
+  volumes:
+  - {name: data, persistentVolumeClaim: {claimName: data}}

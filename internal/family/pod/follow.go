@@ -1,0 +1,128 @@
+package pod
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/aftermath-e2e/aftermath/e2e/proxy"
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
+)
+
+var (
+	attachedLine = regexp.MustCompile("^" + trace.AttachedLine + "$")
+	programsOf   = map[trace.Daemon][]string{trace.Kubelet: {"kubelet"}, trace.Runtime: {"containerd", "crio"}}
+)
+
+// daemon finds a daemon's process in the latest look.
+func (s *scenario) daemon(daemon trace.Daemon) (residue.ProcessInfo, error) {
+	found := s.seen.Daemons(programsOf[daemon]...)
+	if daemon == trace.Shim {
+		for _, t := range s.seen.Find(func(owner footprint.Owner) bool { return s.pod.Object != nil && owner.Pod == string(s.pod.Object.UID) }) {
+			if t.Shim {
+				return residue.ProcessInfo{PID: t.PID, StartTicks: t.StartTicks}, nil
+			}
+		}
+	}
+	if len(found) != 1 {
+		return residue.ProcessInfo{}, &proxy.Unsupported{
+			Capability: proxy.OwnNode, Reason: fmt.Sprintf("%s has %d processes that could be its %s, and not one", s.node.Name(), len(found), daemon),
+		}
+	}
+	return found[0], nil
+}
+
+// follow records the daemons' steps from begin until done names no obstacle, or
+// until the point's fault has landed.
+func (s *scenario) follow(ctx context.Context, p Point, begin func(context.Context) error, wait string, done func(context.Context) (string, error)) (followed trace.Followed, err error) {
+	interval := s.Trial.Interval(wait)
+	request := trace.Following{
+		PIDs: map[trace.Daemon]int{}, Aliases: s.ledger.aliases, After: p.After, Victim: p.Victim,
+		Limit: 2*interval.Timeout + s.Trial.Interval("wait-collection").Timeout,
+	}
+	for _, daemon := range []trace.Daemon{trace.Kubelet, trace.Runtime, trace.Shim} {
+		if process, err := s.daemon(daemon); err == nil {
+			request.PIDs[daemon] = process.PID
+		} else if daemon != trace.Shim {
+			return followed, err
+		}
+	}
+	encoded, err := json.Marshal(request)
+	if err != nil {
+		return followed, err
+	}
+	follower, err := s.host.Start(ctx, remote.Command{Args: s.host.ProbeArgs(trace.FollowSubcommand, string(encoded)), Watch: []string{attachedLine.String()}})
+	if err != nil {
+		return followed, err
+	}
+	if err = follower.WaitLine(ctx, attachedLine); err == nil {
+		err = begin(ctx)
+	}
+	if err == nil {
+		landed, stop := context.WithCancel(ctx)
+		go func() {
+			_, _ = follower.Wait(landed) // It also ends where the way into the node led through the victim.
+			stop()
+		}()
+		if err = poll.For(landed, interval, "the pod", done); landed.Err() != nil && ctx.Err() == nil {
+			err = nil
+		}
+		stop()
+	}
+	followed, failure := s.stopFollowing(ctx, follower)
+	return followed, errors.Join(err, failure)
+}
+
+func (s *scenario) stopFollowing(ctx context.Context, follower *remote.Process) (followed trace.Followed, _ error) {
+	var output []byte
+	err := s.reach(ctx, func(ctx context.Context) error {
+		err := follower.Signal(ctx, remote.SIGTERM)
+		if err == nil || errors.Is(err, remote.ErrEnded) {
+			_, err = follower.Wait(ctx)
+		}
+		if err == nil {
+			output, err = follower.Output(ctx)
+		}
+		return err
+	})
+	if err != nil {
+		return followed, err
+	}
+	if lines := bytes.Split(bytes.TrimSpace(output), []byte("\n")); json.Unmarshal(lines[len(lines)-1], &followed) != nil {
+		return followed, fmt.Errorf("following kubelet and the runtime%s", remote.Quote(output))
+	}
+	return followed, nil
+}
+
+// reach does something on a node that may be out of reach while a daemon is down.
+func (s *scenario) reach(ctx context.Context, do func(context.Context) error) error {
+	return poll.For(ctx, s.Trial.Interval("wait-node"), "an answer from "+s.node.Name(), func(ctx context.Context) (string, error) {
+		return poll.Obstacle(do(ctx))
+	})
+}
+
+// awaitSuccessor proves that a daemon has ended, and that the node has started another.
+func (s *scenario) awaitSuccessor(ctx context.Context, daemon trace.Daemon, old residue.ProcessInfo) error {
+	interval := s.Trial.Interval("wait-node")
+	interval.Poll = s.Trial.Interval("wait-collection").Poll
+	return poll.For(ctx, interval, fmt.Sprintf("%s to start its %s again", s.node.Name(), daemon), func(ctx context.Context) (string, error) {
+		if err := s.lookAtNode(ctx); err != nil {
+			return poll.Obstacle(err)
+		}
+		if slices.ContainsFunc(s.seen.Processes, func(p residue.ProcessInfo) bool { return p.PID == old.PID && p.StartTicks == old.StartTicks }) {
+			return "the old one still runs", nil
+		}
+		if _, err := s.daemon(daemon); daemon != trace.Shim {
+			return poll.Obstacle(err)
+		}
+		return "", nil
+	})
+}
