@@ -104,7 +104,7 @@ func (c checker) pods(pods []Pod) {
 		c.name(key, cmp.Or(pod.Name, pod.Builtin), names)
 		c.maxPoints(key, pod.MaxPoints)
 		if pod.Builtin != "" {
-			c.builtinAlone(key, "manifest", "images", "setup", "check", "allow")
+			c.builtinAlone(key, "manifest", "images", "files", "setup", "check", "allow")
 			continue
 		}
 		c.require(key, "name", "manifest")
@@ -112,9 +112,8 @@ func (c checker) pods(pods []Pod) {
 		for j := range pod.Images {
 			c.file(element(child(key, "images"), j), &pod.Images[j])
 		}
-		for _, command := range onlySet([]subjectCommand{{"setup", pod.Setup}, {"check", pod.Check}}) {
-			c.command(child(key, command.key), command.args)
-		}
+		c.commands(key, &pod.Files, onlySet([]subjectCommand{{"setup", pod.Setup}}))
+		c.command(child(key, "check"), pod.Check)
 		c.allow(key, pod.Allow)
 	}
 }

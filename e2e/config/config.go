@@ -242,6 +242,8 @@ type Pod struct {
 	Manifest string `json:"manifest,omitempty"`
 	// Images are OCI or Docker archives, which are loaded onto the pod's node.
 	Images []string `json:"images,omitempty"`
+	// Files is a folder that is copied to the pod's node, and is the working folder of setup.
+	Files string `json:"files,omitempty"`
 	// Setup runs on the pod's node before the first look, and again after each boot.
 	Setup []string `json:"setup,omitempty"`
 	// Check runs in the pod, before and after a fault. It must succeed and print the same.

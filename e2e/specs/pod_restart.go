@@ -22,11 +22,19 @@ var podRestart = family{declare: declarePodRestart, check: pod.Check}
 
 func declarePodRestart(s *harness.Suite) {
 	for _, subject := range pod.Subjects(s.Config) {
-		p := podSpecs{s, subject}
-		p.requirement(podPromise{id: "pod.survives-restart", stages: []string{pod.Run, pod.Start}, finds: pod.Tried.Survival})
-		p.requirement(podPromise{id: "pod.node-clean", stages: []string{pod.End, pod.Start, pod.Run}, finds: pod.Tried.Cleanliness, undisturbed: true})
-		p.requirement(podPromise{id: "pod.recovers-from-power-cut", stages: []string{pod.Run, pod.Start, pod.End}, finds: pod.Tried.Recovery, cutsPower: true})
+		// Side by side, a pod's specs would only wait for the scenarios that they share.
+		if p := (podSpecs{s, subject}); s.BorrowedCluster {
+			p.declare()
+		} else {
+			s.InOrder(p.declare, func(context.Context) error { return nil })
+		}
 	}
+}
+
+func (p podSpecs) declare() {
+	p.requirement(podPromise{id: "pod.survives-restart", stages: []string{pod.Run, pod.Start}, finds: pod.Tried.Survival})
+	p.requirement(podPromise{id: "pod.node-clean", stages: []string{pod.End, pod.Start, pod.Run}, finds: pod.Tried.Cleanliness, undisturbed: true})
+	p.requirement(podPromise{id: "pod.recovers-from-power-cut", stages: []string{pod.Run, pod.Start, pod.End}, finds: pod.Tried.Recovery, cutsPower: true})
 }
 
 // podPromise says which points a requirement judges, and how.

@@ -5,6 +5,6 @@ formatVersion: 1
 pods:
 - name: store
   manifest: ./pod.yaml
-  setup: [sh, -ec, 'mkdir -p /srv/disk /mnt/disk; mountpoint -q /mnt/disk || mount --bind /srv/disk /mnt/disk']
+  setup: [sh, -ec, 'mkdir -p /srv/disk/store /mnt/disk; mountpoint -q /mnt/disk || mount --bind /srv/disk /mnt/disk']
   check: [cat, /data/table]
   maxPoints: 1

@@ -6,7 +6,7 @@ spec:
   capacity: {storage: 1Mi}
   accessModes: [ReadWriteOnce]
   storageClassName: local
-  local: {path: /mnt/disk}
+  local: {path: /mnt/disk/store}
   nodeAffinity:
     required:
       nodeSelectorTerms:

@@ -19,7 +19,7 @@ var builtins = map[string]Subject{
 	},
 	"local-volume": {
 		Pod: config.Pod{
-			Setup: script(`mkdir -p "$1/volume" && cd "$1/volume"; [ -e table ] || echo precious >table`),
+			Setup: script(`[ -e "$1" ] || { mkdir -p "$1/volume"; echo precious >"$1/volume/table"; sync "$1/volume/table" "$1/volume" "$1"; }`),
 			Check: []string{"cat", "/data/table"},
 		},
 		teardown: script(`rm -f "$1/volume/table"; rmdir "$1/volume" "$1"`),
@@ -27,8 +27,8 @@ var builtins = map[string]Subject{
 	},
 	"block-volume": {
 		Pod: config.Pod{
-			Setup: script(`mkdir -p "$1" && cd "$1"; [ -e disk ] || { echo precious >disk; truncate -s 1M disk; }
-				device=$(losetup --find --show disk); ln -sf "$device" /dev/aftermath-disk`),
+			Setup: script(`[ -e "$1" ] || { mkdir "$1"; echo precious >"$1/disk"; truncate -s 1M "$1/disk"; sync "$1/disk" "$1"; }
+				device=$(losetup --find --show "$1/disk"); ln -sf "$device" /dev/aftermath-disk`),
 			Check: []string{"head", "-n", "1", "/dev/data"},
 		},
 		Needs:    []proxy.Capability{proxy.LoopDevices},

@@ -66,7 +66,9 @@ func (s *scenario) follow(ctx context.Context, p Point, begin func(context.Conte
 	if err = follower.WaitLine(ctx, attachedLine); err == nil {
 		err = begin(ctx)
 	}
-	if err == nil {
+	if err == nil && p.After == nil {
+		err = poll.For(ctx, interval, "the pod", done)
+	} else if err == nil {
 		landed, stop := context.WithCancel(ctx)
 		go func() {
 			_, _ = follower.Wait(landed) // It also ends where the way into the node led through the victim.

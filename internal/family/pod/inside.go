@@ -69,13 +69,18 @@ func unreadiness(pod *corev1.Pod, held holdings) string {
 }
 
 func (s *scenario) check(ctx context.Context) (string, error) {
-	if len(s.Check) == 0 {
-		return "", nil
-	}
 	ctx, cancel := context.WithTimeout(ctx, s.Trial.Interval("wait-answer").Timeout)
 	defer cancel()
 	pod := s.pod.Object
 	container := cmp.Or(pod.Annotations["kubectl.kubernetes.io/default-container"], pod.Spec.Containers[0].Name)
+	if len(s.Check) == 0 {
+		// Even no line of a log takes an answer from kubelet and from the runtime.
+		_, err := s.pod.Client.GetLogs(pod.Name, &corev1.PodLogOptions{Container: container, TailLines: new(int64(0))}).DoRaw(ctx)
+		if err != nil {
+			err = fmt.Errorf("asking for the pod's log: %w", err)
+		}
+		return "", err
+	}
 	return capture.Output(func(stdout, stderr io.Writer) error {
 		return kube.Exec(ctx, s.Trial.Cluster.GetRESTConfig(), s.Trial.Framework.ClientSet, pod, container, proxy.Command{Args: s.Check, Stdout: stdout, Stderr: stderr})
 	})

@@ -88,8 +88,8 @@ var errPodFailed = errors.New("the fault ended a container, and the pod's restar
 // judgeRunning waits for a pod to be as the undisturbed one, and to stay so.
 // With keeps, it must also have all that it had before.
 func (s *scenario) judgeRunning(ctx context.Context, ref Reference, before *view, keeps bool) (items []residue.Item, err error) {
-	var unready bool
-	look := func() (final bool, err error) {
+	var unready, final bool
+	look := func() (bool, error) {
 		now, err := s.view(ctx)
 		if err != nil {
 			return false, err
@@ -106,15 +106,16 @@ func (s *scenario) judgeRunning(ctx context.Context, ref Reference, before *view
 			now.things = before.things
 		}
 		items = append(items, ref.faults(now, before)...)
-		return final || failed, nil
+		final = final || failed
+		return final, nil
 	}
 	s.note(report.Step, "waiting for the pod to be Ready")
 	pause := s.Trial.Interval("wait-collection").Poll
 	err = poll.IgnoreTimeUp(poll.Settle(ctx, poll.Interval{Timeout: s.Trial.Interval("wait-pod").Timeout, Poll: pause}, 0, func() (bool, error) {
-		final, err := look()
+		_, err := look()
 		return final || !unready, err
 	}))
-	if err == nil && !unready {
+	if err == nil && !unready && !final {
 		err = s.settle(ctx, true, &items, look)
 	}
 	if unready && len(items) > 0 {

@@ -43,7 +43,7 @@ func (r Reference) running() *sweep.Expectation { return sweep.Learn(r.Running..
 func (r Reference) NotCompared() string {
 	lines := r.running().Masked()
 	if !r.PrintsAlike {
-		lines = append(lines, "the check's output, after a fault in the stage start: it is another for each pod")
+		lines = append(lines, "the check's output, after a fault in the stage start: it is another for each pod or node")
 	}
 	for _, port := range r.Silent {
 		lines = append(lines, port+": it does not answer from the node")
@@ -73,6 +73,20 @@ func (r *Runner) Learn(ctx context.Context) (ref Reference, err error) {
 			}
 		}
 		return ref.learn(lives, s)
+	})
+	if err != nil || r.Builtin != "" || ref.Printed == "" || !ref.PrintsAlike {
+		return ref, err
+	}
+	// What it prints may still be another on each node.
+	_, err = r.onNode(ctx, proxy.ClaimOptions{}, func(s *scenario) error {
+		if err := s.createNeeds(ctx, nil); err != nil {
+			return err
+		} else if err := s.createPod(ctx); err != nil {
+			return err
+		}
+		elsewhere, err := s.awaitWorking(ctx, ref.Answering)
+		ref.PrintsAlike = elsewhere.printed == ref.Printed
+		return err
 	})
 	return ref, err
 }

@@ -84,6 +84,7 @@ func (r *Runner) onNode(ctx context.Context, options proxy.ClaimOptions, play fu
 	if r.exclusive {
 		defer r.Trial.Turn(ctx, "pod objects", 1)()
 	}
+	defer r.Trial.Turn(ctx, "pod nodes", mostUnderWay)()
 	s := &scenario{Runner: r, namespace: <-r.namespaces}
 	defer func() { r.namespaces <- s.namespace }()
 	if s.node, err = r.Trial.Cluster.Claim(ctx, options); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -36,6 +37,7 @@ type scenario struct {
 	nodeObject *corev1.Node
 	host       *remote.Host
 	survey     *footprint.Survey
+	filesDir   string
 	isSetUp    bool
 
 	wanted objects
@@ -46,9 +48,10 @@ type scenario struct {
 	// seen is the latest look.
 	seen footprint.Evidence
 
-	began   time.Time
-	story   []report.Event
-	cleared sync.Once
+	began    time.Time
+	story    []report.Event
+	clearing sync.Mutex
+	cleared  bool
 }
 
 func (s *scenario) prepareNode(ctx context.Context) (err error) {
@@ -71,16 +74,23 @@ func (s *scenario) prepareNode(ctx context.Context) (err error) {
 }
 
 // setUp is for a node that has just booted too.
-func (s *scenario) setUp(ctx context.Context) (err error) {
-	if s.host, err = remote.Attach(ctx, s.node, s.Trial.Programs); err != nil {
+func (s *scenario) setUp(ctx context.Context) error {
+	host, err := remote.Attach(ctx, s.node, s.Trial.Programs)
+	if err != nil {
 		return err
+	}
+	if s.host = host; s.Files != "" && s.filesDir == "" {
+		s.filesDir = "/srv/" + s.namespace
+		if err := s.host.PutDir(ctx, os.DirFS(s.Files), s.filesDir); err != nil {
+			return fmt.Errorf("copying files: %w", err)
+		}
 	}
 	if s.survey = footprint.NewSurvey(s.host); len(s.Setup) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.Trial.Interval("wait-bootstrap").Timeout)
 	defer cancel()
-	result, err := s.host.Run(ctx, remote.Command{Args: s.Setup, Env: []string{"NODE_NAME=" + s.node.Name()}})
+	result, err := s.host.Run(ctx, remote.Command{Args: s.Setup, Dir: s.filesDir, Env: []string{"NODE_NAME=" + s.node.Name()}})
 	s.isSetUp = s.isSetUp || err == nil
 	switch {
 	case err != nil:
@@ -155,7 +165,8 @@ func (s *scenario) createPod(ctx context.Context) error {
 
 func (s *scenario) deletePod(ctx context.Context) error {
 	s.note(report.Step, "deleting the pod")
-	return s.pod.Remove(ctx, nil)
+	// One that a fault has removed is a finding already.
+	return client.IgnoreNotFound(s.pod.Remove(ctx, nil))
 }
 
 func (s *scenario) lookAtNode(ctx context.Context) error {
@@ -197,16 +208,24 @@ func (s *scenario) deleteObjects(ctx context.Context, force bool) error {
 
 // clear gives the node back as it was, however the scenario ended.
 func (s *scenario) clear(ctx context.Context) (err error) {
-	s.cleared.Do(func() {
-		if s.Borrowed && s.pod.Object != nil && s.pod.Remove(ctx, new(int64(1))) == nil {
-			err = poll.IgnoreTimeUp(poll.For(ctx, s.Trial.Interval("wait-collection"), "the pod to go", s.pod.ObstacleToGone))
-		}
-		err = errors.Join(err, s.deleteObjects(ctx, true))
-		if s.Borrowed && s.isSetUp && s.teardown != nil {
-			_, failure := s.host.Do(ctx, s.teardown...)
-			err = errors.Join(err, failure)
-		}
-		err = errors.Join(err, s.node.Release(ctx))
-	})
+	s.clearing.Lock()
+	defer s.clearing.Unlock()
+	if s.cleared {
+		return nil
+	}
+	if s.Borrowed && s.pod.Object != nil && s.pod.Remove(ctx, new(int64(1))) == nil {
+		err = poll.IgnoreTimeUp(poll.For(ctx, s.Trial.Interval("wait-collection"), "the pod to go", s.pod.ObstacleToGone))
+	}
+	err = errors.Join(err, s.deleteObjects(ctx, true))
+	if s.Borrowed && s.isSetUp && s.teardown != nil {
+		_, failure := s.host.Do(ctx, s.teardown...)
+		err = errors.Join(err, failure)
+	}
+	if s.Borrowed && s.filesDir != "" {
+		err = errors.Join(err, s.host.Remove(ctx, s.filesDir))
+	}
+	err = errors.Join(err, s.node.Release(ctx))
+	// After an interruption, the trial's cleanup has another go.
+	s.cleared = ctx.Err() == nil
 	return err
 }

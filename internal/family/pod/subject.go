@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/imagearchive"
 	"github.com/aftermath-e2e/aftermath/internal/harness/scratch"
+	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 )
 
 // Subject is a pod to judge kubelet and the runtime with.
@@ -60,6 +62,11 @@ func Check(cfg *config.Config) error {
 		for j, image := range pod.Images {
 			if err := imagearchive.Check(image); err != nil {
 				mistakes = append(mistakes, fmt.Errorf("pods[%d].images[%d]: %w", i, j, err))
+			}
+		}
+		if pod.Files != "" {
+			if err := remote.CheckDir(os.DirFS(pod.Files), pod.Setup); err != nil {
+				mistakes = append(mistakes, fmt.Errorf("pods[%d].files: in %s, %w", i, pod.Files, err))
 			}
 		}
 		if pod.Manifest == "" {

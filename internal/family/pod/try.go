@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// mostUnderWay bounds a sweep's nodes, most of which are waiting.
+	// mostUnderWay bounds the family's nodes, most of which are waiting.
 	mostUnderWay = 12
 	// triesPerPoint is how often a step may fail to come before its point is left out.
 	triesPerPoint = 2

@@ -10,9 +10,12 @@ import (
 // Unowned gives what a node has gained since an earlier look, and no name ties
 // to a pod or a container. What network daemons keep rewriting is left out.
 func (e Evidence) Unowned(earlier Evidence) *residue.Snapshot {
-	owned := map[string]bool{}
+	owned, ownedMounts := map[string]bool{}, map[string]bool{}
 	for _, trace := range e.Find(func(Owner) bool { return true }) {
 		owned[trace.Key()] = true
+		if trace.Kind == residue.Namespace {
+			ownedMounts[trace.Path] = true
+		}
 	}
 	gained := residue.Diff(earlier.Snapshot, e.Snapshot)
 	return &residue.Snapshot{
@@ -21,7 +24,7 @@ func (e Evidence) Unowned(earlier Evidence) *residue.Snapshot {
 		Files:     slices.DeleteFunc(gained.Files, func(f residue.FileInfo) bool { return owned[f.Item().Key()] || f.Rewritten }),
 		Mounts: slices.DeleteFunc(gained.Mounts, func(m residue.MountInfo) bool {
 			// After a boot, the same mount has another ID.
-			return owned[m.Item().Key()] || slices.ContainsFunc(earlier.Mounts, func(old residue.MountInfo) bool { return old.Path == m.Path })
+			return owned[m.Item().Key()] || ownedMounts[m.Path] || slices.ContainsFunc(earlier.Mounts, func(old residue.MountInfo) bool { return old.Path == m.Path })
 		}),
 		Entries: slices.DeleteFunc(gained.Entries, func(entry residue.Entry) bool {
 			toOtherNode := entry.Kind == residue.Route && slices.ContainsFunc(entry.Addresses, func(p netip.Prefix) bool { return !p.IsSingleIP() })

@@ -60,11 +60,13 @@ type Aliases []string
 // Wildcard stands for the generated part of a name.
 const Wildcard = "*"
 
-var generated = regexp.MustCompile(`[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|[0-9a-f]{8,}|\d{5,}|\b\d+(?:\.\d+)*\b|(kube-api-access-)\w{5}`)
+// generated matches a UUID, an IPv6 address, an ID, a number or an IPv4 address, and the name of a token's volume.
+var generated = regexp.MustCompile(`(pod)?[0-9a-f]{8,}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|(?:\b[0-9a-f]{1,4})?(?::[0-9a-f]{0,4}){2,7}|` +
+	`[0-9a-f]{8,}|\d{5,}|\b\d+(?:\.\d+)*\b|(kube-api-access-)\w{5}`)
 
 // Generic gives a text without the IDs, numbers and addresses that are another pod's next time.
 func (a Aliases) Generic(text string) string {
-	return generated.ReplaceAllString(strings.NewReplacer(a...).Replace(text), "${1}"+Wildcard)
+	return generated.ReplaceAllString(strings.NewReplacer(a...).Replace(text), "${1}${2}"+Wildcard)
 }
 
 // topOf cuts a path after its first generated name.
