@@ -102,7 +102,7 @@ func TestWholeFilesAreRefused(t *testing.T) {
 		{header + strings.Repeat("#", 1<<20), `a.yaml: the file is larger than 1 MiB, which is the limit for a config`},
 		{laughs, `a.yaml: its aliases expand the file past 1 MiB, which is the limit for a config`},
 		{header + "a: 1\nkind: 2", "a.yaml:2: unknown key \"a\"; use one of formatVersion, provider, kubernetes, kind, existing, rotation, " +
-			"adoption, launchers, bootstraps, addons, variables, intervals, deviations\na.yaml:3: kind: expected keys with values, found \"2\""},
+			"adoption, launchers, bootstraps, addons, pods, variables, intervals, deviations\na.yaml:3: kind: expected keys with values, found \"2\""},
 	} {
 		_, err := config.Parse("a.yaml", []byte(file.content), ".")
 		NewWithT(t).Expect(err).To(MatchError(file.want))
