@@ -12,15 +12,15 @@ import (
 // chance, so it makes further ones while a retry that worked stands to be blamed.
 func (r *Runner) compare(ctx context.Context, b Baseline, pace sweep.Pace, crashes []Crash) (*sweep.Expectation, error) {
 	for ends := slices.Clone(b.Ends); ; {
-		expected, blamed := sweep.Learn(ends...), false
+		expected, blamed := sweep.Learn(ends...), make([]bool, len(crashes))
 		for i := range crashes {
 			c := &crashes[i]
 			c.Departures, c.Stranded = expected.Differences(c.end)
 			worked := c.Error == "" && (len(r.retryFailure(b, *c)) == 0 || len(c.Unready) == 0)
-			blamed = blamed || worked && len(residue.Untolerated(c.Departures, r.Tolerated())) > 0
+			blamed[i] = worked && len(residue.Untolerated(c.Departures, r.Tolerated())) > 0
 		}
-		further := furtherRuns(len(ends))
-		if !blamed || len(further) == 0 {
+		further := furtherRuns(len(ends), blamed)
+		if len(further) == 0 {
 			return expected, nil
 		}
 		r.Trial.Step("running %s undisturbed %d times in all, before blaming it", r.Name, len(ends)+len(further))
@@ -42,9 +42,26 @@ func (r *Runner) compare(ctx context.Context, b Baseline, pace sweep.Pace, crash
 
 // furtherRuns gives, for each run of the next round, how many came before it. A third
 // run shows most of what varies. Ten miss a choice between two orders once in 512 times.
-func furtherRuns(made int) (earlier []int) {
-	const first, most = 3, 10
-	for run := made; run < first || made >= first && run < most; run++ {
+// A flaw fails points that follow one another; scattered ones may show a rarer chance.
+func furtherRuns(made int, blamed []bool) (earlier []int) {
+	const first, round, most, scattered = 3, 10, 50, 4
+	stretches := 0
+	for i := range blamed {
+		if blamed[i] && (i == 0 || !blamed[i-1]) {
+			stretches++
+		}
+	}
+	wanted := made
+	switch {
+	case stretches == 0:
+	case made < first:
+		wanted = first
+	case made < round:
+		wanted = round
+	case stretches >= scattered:
+		wanted = min(made+round, most, len(blamed)/2)
+	}
+	for run := made; run < wanted; run++ {
 		earlier = append(earlier, run)
 	}
 	return earlier

@@ -54,6 +54,11 @@ var kubeadmFaults = []knownFault{
 		}},
 		reason: "kubeadm reset takes an etcd manifest that a power cut has emptied for external etcd, and keeps the data that then stops the retry",
 	},
+	{
+		first: 36, last: 36, builtins: []string{joinName},
+		shows:  map[string][]string{recoverIsClean: {`^the state line "peerURLs":.*"isLearner":true$`}},
+		reason: "kubeadm reset does not remove the etcd learner of a join that ended before its Node was registered",
+	},
 }
 
 // Deviations lists the known failures of one version of the subject.
