@@ -120,7 +120,9 @@ func (p podSpecs) sweep(ctx context.Context, t *harness.Trial, runner *pod.Runne
 		})
 		t.Must(err, "disturbing the pod")
 		for _, one := range tried {
-			outcomes = append(outcomes, sweep.Outcome{Point: one.Point.Point, Findings: promise.finds(one), Error: one.Error, SaveEvidence: one.Evidence.Save})
+			findings := promise.finds(one)
+			t.Expect(ref.Deviations(string(promise.id), one.Point.Name(), findings.Items)...)
+			outcomes = append(outcomes, sweep.Outcome{Point: one.Point.Point, Findings: findings, Error: one.Error, SaveEvidence: one.Evidence.Save})
 		}
 	}
 	if len(outcomes) == 0 {

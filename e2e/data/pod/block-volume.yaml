@@ -1,6 +1,6 @@
 apiVersion: v1
 kind: PersistentVolume
-metadata: {name: "${NAMESPACE}"}
+metadata: {name: "${NAMESPACE}-${NODE_NAME}"}
 spec:
   capacity: {storage: 1Mi}
   accessModes: [ReadWriteOnce]
@@ -19,7 +19,7 @@ spec:
   accessModes: [ReadWriteOnce]
   volumeMode: Block
   storageClassName: ""
-  volumeName: ${NAMESPACE}
+  volumeName: ${NAMESPACE}-${NODE_NAME}
   resources: {requests: {storage: 1Mi}}
 ---
 apiVersion: v1

@@ -23,7 +23,7 @@ var builtins = map[string]Subject{
 			Check: []string{"cat", "/data/table"},
 		},
 		teardown: script(`rm -f "$1/volume/table"; rmdir "$1/volume" "$1"`),
-		points:   []string{"run/kubelet-killed after delete claim", "run/power-cut after sync"},
+		points:   []string{"run/kubelet-killed after delete claim", "end/kubelet-killed after kubelet: start umount", "run/power-cut after sync"},
 	},
 	"block-volume": {
 		Pod: config.Pod{

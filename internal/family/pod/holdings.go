@@ -66,11 +66,15 @@ func (l *ledger) read(pod *corev1.Pod, now footprint.Evidence) (h holdings) {
 		if len(t.Container) == idLength {
 			l.ids = union(l.ids, t.Container)
 		}
-		if t.Kind == residue.Process && !t.Shim {
+		// Containers come first in the list.
+		switch inContainer := t.Kind == residue.Process && !t.Shim; {
+		case inContainer && h.has(t.Container):
 			h.passing = append(h.passing, t.Item)
-		} else {
-			h.things = append(h.things, l.fact(t.Item))
+			continue
+		case inContainer:
+			t.Description += forgotten
 		}
+		h.things = append(h.things, l.fact(t.Item))
 	}
 
 	unowned := now.Unowned(l.first)
@@ -94,7 +98,10 @@ func (l *ledger) read(pod *corev1.Pod, now footprint.Evidence) (h holdings) {
 	return h
 }
 
-const idLength = 64
+const (
+	idLength  = 64
+	forgotten = ", in a container that the runtime no longer has"
+)
 
 func (l *ledger) names(pod *corev1.Pod, text string) bool {
 	return strings.Contains(text, string(pod.UID)) || slices.ContainsFunc(l.ids, func(id string) bool { return strings.Contains(text, id) })
@@ -107,7 +114,9 @@ func (l *ledger) fact(item residue.Item) sweep.Fact {
 	case residue.Mount, residue.File, residue.Cgroup, residue.Loop, residue.Namespace, residue.Container:
 		name = item.Path
 	case residue.Lease:
-		name = "an address"
+		if name = "an address"; strings.HasSuffix(item.ID, " ") {
+			name = "an address that is leased to nobody"
+		}
 	case residue.Process, residue.Link:
 		name, _, _ = strings.Cut(item.Description, " (")
 	default:

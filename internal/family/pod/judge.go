@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
@@ -169,6 +170,9 @@ func (s *scenario) settle(ctx context.Context, watch bool, items *[]residue.Item
 	return poll.IgnoreTimeUp(err)
 }
 
+// blames is false for a known fault too, since waiting for that to go is of no use.
 func (s *scenario) blames(items []residue.Item) bool {
-	return len(residue.Untolerated(items, s.Tolerated())) > 0
+	return slices.ContainsFunc(residue.Untolerated(items, s.Tolerated()), func(item residue.Item) bool {
+		return !slices.ContainsFunc(s.knownFaults, func(fault config.Deviation) bool { return excuses(fault, s.point, item) })
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/build/imagearchive"
@@ -39,6 +40,10 @@ type scenario struct {
 	survey     *footprint.Survey
 	filesDir   string
 	isSetUp    bool
+
+	// point and knownFaults are set once a fault has landed.
+	point       string
+	knownFaults []config.Deviation
 
 	wanted objects
 	// created lists what the API may still have of the scenario.

@@ -108,6 +108,7 @@ func (s *scenario) play(ctx context.Context, ref Reference, tried *Tried, idle f
 		return false, err
 	}
 	idle()
+	s.point, s.knownFaults = p.Name(), ref.knownFaults()
 
 	if p.Stage != End {
 		keeps := p.Stage == Run && (p.Victim == trace.Kubelet || p.Victim == trace.Runtime)
@@ -124,11 +125,8 @@ func (s *scenario) play(ctx context.Context, ref Reference, tried *Tried, idle f
 	return true, err
 }
 
-// Survival is how the pod came through the fault. It is nil if the pod was ending.
+// Survival is how a pod that was not ending came through the fault.
 func (t Tried) Survival() *sweep.Findings {
-	if t.Point.Stage == End {
-		return nil
-	}
 	return &sweep.Findings{Lead: "After " + t.Point.Name() + ", the pod is not as it should be:", Items: t.Running, SkipReason: t.Unjudged}
 }
 

@@ -1,12 +1,11 @@
 package subpath
 
 import (
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 )
 
 const (
@@ -44,7 +43,5 @@ func forcedDeleteDeviations(node *corev1.Node) []config.Deviation {
 // as it deletes the sandbox's task, which the shim ignores while it still has a
 // container's. And it skips the step of stopping that unmounts shm.
 func mishandlesEndedSandbox(node *corev1.Node) bool {
-	release, isContainerd := strings.CutPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "containerd://")
-	containerd, err := version.ParseGeneric(release)
-	return isContainerd && err == nil && containerd.Major() == 2 && containerd.Minor() <= 3
+	return workload.IsContainerd2Before24(node.Status.NodeInfo.ContainerRuntimeVersion)
 }
