@@ -19,7 +19,7 @@ import (
 )
 
 var capabilities = []proxy.Capability{
-	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.Peers, proxy.OwnNode, proxy.Replace, proxy.Reboot,
+	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.LoopDevices, proxy.Peers, proxy.OwnNode, proxy.Replace, proxy.Reboot,
 	proxy.InstanceID, proxy.OwnApprover, proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart,
 	trialcluster.Capability,
 }
