@@ -13,7 +13,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
-// Each family has a test of its own. Together they show that all five run.
+// Each family has a test of its own.
 
 func TestFamilyProcessLeak(t *testing.T) {
 	s := withoutApprover(t)
@@ -36,6 +36,13 @@ func TestFamilySubPathOnADisposableNode(t *testing.T) {
 	s.expectAll(run.Report, "passed", "subpath.busy-then-released")
 	// Deleting by force leaves mounts behind on the pinned kubelet.
 	s.Expect(results(run.Report, "subpath.kubelet-down")).To(ConsistOf(HavePrefix("passed"), HavePrefix("deviation")))
+}
+
+func TestFamilyPodRestartOnADisposableNode(t *testing.T) {
+	s := withoutApprover(t)
+	_, cfg := s.addDisposableNode(false)
+	cfg.Pods = []config.Pod{{Builtin: "local-volume"}, {Builtin: "host-port"}}
+	s.expectAll(s.run(cfg, "pod.survives-restart").Report, "passed", "pod.survives-restart")
 }
 
 func TestFamilyAdoption(t *testing.T) {
