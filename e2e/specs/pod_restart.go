@@ -73,8 +73,15 @@ func (p podSpecs) judge(ctx context.Context, t *harness.Trial, promise podPromis
 	runner := &pod.Runner{Subject: p.Subject, Trial: t, ReadData: p.suite.ReadData, Borrowed: p.suite.BorrowedCluster}
 	t.Must(runner.Prepare(), "reading the pod's manifest")
 	ref, err := harness.Shared(ctx, t, "pod "+p.Name, func() (pod.Reference, error) { return runner.Learn(ctx) })
+	judgeLeft := func(t *harness.Trial) {
+		t.JudgeItems("With no fault at all, the deleted pod has left:", ref.Left, p.Tolerated()...)
+	}
 	if err != nil {
 		ref.Evidence.Save(t)
+		// What the first pod left may be why the second did not work.
+		if promise.undisturbed && len(ref.Left) > 0 {
+			judgeLeft(t)
+		}
 	}
 	t.Must(err, "running the pod undisturbed")
 	t.SetSubjectVersion("kubelet " + ref.Kubelet + ", " + ref.Runtime)
@@ -84,7 +91,7 @@ func (p podSpecs) judge(ctx context.Context, t *harness.Trial, promise podPromis
 		t.Variant(ctx, sweep.Undisturbed, func(_ context.Context, t *harness.Trial) {
 			t.Rerun(sweep.PointVariable + "=" + sweep.Undisturbed)
 			ref.Evidence.Save(t)
-			t.JudgeItems("With no fault at all, the deleted pod has left:", ref.Left, p.Tolerated()...)
+			judgeLeft(t)
 		})
 	}
 	if only != sweep.Undisturbed {

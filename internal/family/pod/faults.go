@@ -28,9 +28,10 @@ func (s *scenario) strikeAfterStep(ctx context.Context, p Point, begin func(cont
 		return false, err
 	}
 	s.note(report.Fault, p.Name())
-	if p.Victim == "" {
+	switch p.Victim {
+	case "":
 		return true, s.cutPower(ctx, p)
-	} else if p.Victim == trace.Shim {
+	case trace.Shim:
 		return true, nil
 	}
 	return true, s.awaitSuccessor(ctx, p.Victim, victim)

@@ -18,7 +18,7 @@
   config: &host-port |
     formatVersion: 1
     pods: [{builtin: host-port}]
-    intervals: {default/wait-collection: [15s, 1s]}
+    intervals: {default/wait-collection: [15s, 1s], default/wait-answer: [15s, 250ms]}
   edits:
   - program: host-local
     file: plugins/ipam/host-local/main.go

@@ -68,7 +68,9 @@ func (r *Runner) Learn(ctx context.Context) (ref Reference, err error) {
 			if err := s.deleteObjects(ctx, true); err != nil {
 				return err
 			}
-			if err := s.liveUndisturbed(ctx, &lives[i], lives[0], &ref); err != nil {
+			if err := s.liveUndisturbed(ctx, &lives[i], lives[0], &ref); err != nil && i > 0 {
+				return fmt.Errorf("on the node where it had run once: %w", err)
+			} else if err != nil {
 				return err
 			}
 		}
@@ -99,7 +101,7 @@ func (s *scenario) liveUndisturbed(ctx context.Context, l *life, first life, ref
 	if err != nil {
 		return fmt.Errorf("%w%s", err, s.warnings(ctx))
 	}
-	if l.views[0], err = s.awaitWorking(ctx, nil); err != nil {
+	if l.views[0], err = s.awaitWorking(ctx, first.views[1].answering); err != nil {
 		return err
 	}
 	l.keepLook(s)
