@@ -13,6 +13,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
 	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/report"
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
@@ -153,9 +154,7 @@ func (h holdings) lostSince(before holdings) (lost []residue.Item) {
 
 func union[T comparable](list []T, more ...T) []T {
 	for _, value := range more {
-		if !slices.Contains(list, value) {
-			list = append(list, value)
-		}
+		list = report.AddOnce(list, value)
 	}
 	return list
 }

@@ -46,6 +46,9 @@ type Point struct {
 	Victim trace.Daemon
 }
 
+// stopsDisk reports whether its node must be a proxy.PowerCutter.
+func (p Point) stopsDisk() bool { return p.Victim == "" && p.Fault != reset }
+
 func newPoint(stage, fault, step string, traits ...string) sweep.Point {
 	return sweep.Point{Point: report.Point{Stage: stage, Order: slices.Index(stages, stage), Fault: fault, Step: step}, Traits: traits}
 }

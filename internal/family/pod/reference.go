@@ -65,7 +65,7 @@ func (r *Runner) Learn(ctx context.Context) (ref Reference, err error) {
 		ref.Kubelet, ref.Runtime = info.KubeletVersion, info.ContainerRuntimeVersion
 		var lives [2]life
 		for i := range lives {
-			if err := s.deleteObjects(ctx, true); err != nil {
+			if err := s.deleteObjects(ctx); err != nil {
 				return err
 			}
 			if err := s.liveUndisturbed(ctx, &lives[i], lives[0], &ref); err != nil && i > 0 {

@@ -189,15 +189,15 @@ func (s *scenario) holdings(ctx context.Context) (holdings, error) {
 	return s.ledger.read(s.pod.Object, s.seen), nil
 }
 
-// deleteObjects goes backwards, and waits for each. A pod that has had its time goes by force.
-func (s *scenario) deleteObjects(ctx context.Context, force bool) error {
+// deleteObjects goes backwards, and waits for each. The pod has had its time, and goes by force.
+func (s *scenario) deleteObjects(ctx context.Context) error {
 	for _, object := range slices.Backward(s.created) {
 		options := []client.DeleteOption{client.Preconditions{UID: new(object.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground)}
+		if object.GetKind() == "Pod" {
+			options = append(options, client.GracePeriodSeconds(0))
+		}
 		err := poll.For(ctx, poll.Interval{Timeout: s.Trial.Interval("wait-delete").Timeout, Poll: 100 * time.Millisecond}, object.GetKind()+" "+object.GetName()+" to go",
 			func(ctx context.Context) (string, error) {
-				if force && object.GetKind() == "Pod" {
-					options = append(options[:2], client.GracePeriodSeconds(0))
-				}
 				if err := s.api.Delete(ctx, object, options...); err != nil {
 					return kube.Obstacle(client.IgnoreNotFound(err))
 				}
@@ -221,7 +221,7 @@ func (s *scenario) clear(ctx context.Context) (err error) {
 	if s.Borrowed && s.pod.Object != nil && s.pod.Remove(ctx, new(int64(1))) == nil {
 		err = poll.IgnoreTimeUp(poll.For(ctx, s.Trial.Interval("wait-collection"), "the pod to go", s.pod.ObstacleToGone))
 	}
-	err = errors.Join(err, s.deleteObjects(ctx, true))
+	err = errors.Join(err, s.deleteObjects(ctx))
 	if s.Borrowed && s.isSetUp && s.teardown != nil {
 		_, failure := s.host.Do(ctx, s.teardown...)
 		err = errors.Join(err, failure)

@@ -52,7 +52,7 @@ func (r *Runner) Try(ctx context.Context, ref Reference, points []Point) ([]Trie
 		for range triesPerPoint {
 			tried, landed := &Tried{Point: p}, false
 			var err error
-			tried.Evidence, err = r.onNode(ctx, proxy.ClaimOptions{PowerCut: p.Victim == "" && p.Fault != reset}, func(s *scenario) (err error) {
+			tried.Evidence, err = r.onNode(ctx, proxy.ClaimOptions{PowerCut: p.stopsDisk()}, func(s *scenario) (err error) {
 				landed, err = s.play(ctx, ref, tried, idle)
 				return err
 			})
@@ -78,7 +78,7 @@ func (s *scenario) play(ctx context.Context, ref Reference, tried *Tried, idle f
 	if err := s.createNeeds(ctx, ref.PerPod); err != nil {
 		return false, err
 	}
-	if p.Victim == "" && p.Fault != reset {
+	if p.stopsDisk() {
 		disk, ok := s.node.(proxy.PowerCutter)
 		if !ok {
 			return false, errors.New("the provider supports power cuts, but its node is no proxy.PowerCutter")
