@@ -23,7 +23,7 @@ import (
 const module = "github.com/aftermath-e2e/aftermath"
 
 // oneOfEachFamily is a focus on a quick requirement of each family.
-const oneOfEachFamily = `leak.clean-stop|rotation.node-replaced|bootstrap.rerun-is-harmless \[reference|subpath.node-clean|adoption.secrets-owned.*1|orphans.none|addon.uninstall-is-clean`
+const oneOfEachFamily = `leak.clean-stop|rotation.node-replaced|bootstrap.rerun-is-harmless \[reference|subpath.node-clean|adoption.secrets-owned.*1|orphans.none|addon.uninstall-is-clean|pod.survives-restart.*sidecar`
 
 // shell runs commands in a folder of its own.
 type shell struct {
