@@ -104,8 +104,8 @@ contract: ## Check the provider in E2E_CONF_FILE against the proxy's contract
 test-endings: build ## End embedded runs at ENDING_POINTS seeded moments, and check that nothing is left
 	AFTERMATH_CONTRACT=1 go test -vet=off -ldflags='-s -w' -count=1 -timeout 1h -v ./test/endings
 
-test-cgroup-v2: ## Run the embedded provider on cgroup v2 under QEMU, with and without systemd
-	AFTERMATH_CONTRACT=1 go test -vet=off -ldflags='-s -w' -count=1 -timeout 1h -v ./test/cgroupv2
+test-cgroup-v2: build ## Run a requirement of each family on cgroup v2 under QEMU, with and without systemd
+	AFTERMATH_CONTRACT=1 go test -vet=off -ldflags='-s -w' -count=1 -timeout 3h -v ./test/cgroupv2
 
 known-bad: tools ## Show that each requirement fails on its known-bad subject
 	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" known-bad

@@ -18,6 +18,14 @@ jobs:
       - uses: ./.github/actions/setup
       - run: make e2e SUDO=1 REQUIRE=core
       - run: make dist DIST_VERSION="$GITHUB_REF_NAME"
+      - name: Fetch the source of the archive's busybox, as its licence asks
+        run: |
+          sudo sed -i 's/^Types: deb$/Types: deb deb-src/' /etc/apt/sources.list.d/ubuntu.sources
+          sudo apt-get -qq update
+          version=$(tar -xOf dist/aftermath-*.tar.zst --wildcards '*/licences/programs.txt' | sed -n 's/^busybox \(.*\),.*/\1/p')
+          mkdir -p bin/release source
+          (cd source && apt-get source --download-only "busybox=$version" glibc)
+          tar -cf bin/release/aftermath-busybox-source.tar source
       - name: Build
         env:
           CGO_ENABLED: "0"

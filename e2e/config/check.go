@@ -26,6 +26,7 @@ type checker struct {
 var (
 	providers    = []Provider{ProviderAuto, ProviderEmbedded, ProviderKind, ProviderExisting}
 	reapers      = []Reaper{ReaperReference, ReaperNone}
+	releaseName  = regexp.MustCompile(`^v?1\.[1-9]\d{0,2}\.(0|[1-9]\d{0,2})(-(alpha|beta|rc)\.\d{1,2})?$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
@@ -33,6 +34,7 @@ func (c checker) check(config *Config) {
 	checkChoice(c, "provider", "provider", config.Provider, providers)
 	checkChoice(c, "rotation.reaper", "reaper", config.Rotation.Reaper, reapers)
 	c.folder("kubernetes.binaries", &config.Kubernetes.Binaries)
+	c.release("kubernetes.version", &config.Kubernetes.Version)
 	c.existing(&config.Existing)
 	c.adoption(&config.Adoption)
 	c.launchers(config.Launchers)
@@ -57,6 +59,14 @@ func checkChoice[T ~string](c checker, key, what string, value T, choices []T) {
 		names[i] = string(choice)
 	}
 	c.reject(key, "unknown %s %.80q; %s", what, value, suggest(string(value), names))
+}
+
+func (c checker) release(key string, version *string) {
+	if releaseName.MatchString(*version) {
+		*version = "v" + strings.TrimPrefix(*version, "v")
+	} else if *version != "" {
+		c.reject(key, "%.80q is no release of Kubernetes; give all three numbers, as in v1.37.3", *version)
+	}
 }
 
 func (c checker) variables(key string, variables map[string]string) {

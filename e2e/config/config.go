@@ -48,8 +48,10 @@ const (
 // Kubernetes chooses the programs under test.
 type Kubernetes struct {
 	// Binaries is a folder of builds to test. What is missing there comes from
-	// the pinned version.
+	// the release that version names.
 	Binaries string `json:"binaries,omitempty"`
+	// Version is the release to build and test, such as v1.37.3. The default is the pinned one.
+	Version string `json:"version,omitempty"`
 }
 
 // Kind configures the kind provider.

@@ -18,6 +18,7 @@ const everyKey = `formatVersion: 1
 provider: kind
 kubernetes:
   binaries: ./files
+  version: 1.37.3
 kind:
   image: build
 existing:
@@ -83,7 +84,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 
 	g.Expect(got.Provider).To(Equal(config.ProviderKind))
-	g.Expect(got.Kubernetes.Binaries).To(Equal(filepath.Join(dir, "files")))
+	g.Expect(got.Kubernetes).To(Equal(config.Kubernetes{Binaries: filepath.Join(dir, "files"), Version: "v1.37.3"}))
 	g.Expect(got.Existing).To(Equal(config.Existing{
 		Kubeconfig: filepath.Join(dir, "kubeconfig"), Context: "staging", NodeSelector: "pool=win", DisposableNodes: "!gpu",
 		Replace: []string{script, "--zone", "a/b"}, Reboot: []string{"bash", script}, InstanceID: []string{"gcloud"},

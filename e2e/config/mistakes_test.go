@@ -41,6 +41,8 @@ var mistakes = []struct{ content, want string }{
 	{"existing: {kubeconfig: ~/config}", `are not expanded`},
 	{"existing: {kubeconfig: files}", `is a folder, not a file`},
 	{"kubernetes: {binaries: kubeconfig}", `is not a folder`},
+	{"kubernetes: {version: v1.37}", `give all three numbers`},
+	{"kubernetes: {version: latest}", `is no release of Kubernetes`},
 	{"adoption: {replicas: [2]}", `adoption.replicas[0]: a control plane has an odd number`},
 	{"adoption: {restartController: yes}", `expected true or false`},
 	{"adoption: {replicas: [1, 1]}", `adoption.replicas[1]: 1 is listed twice`},

@@ -19,6 +19,8 @@ const (
 	LoopDevices Capability = "loop-devices"
 	// Peers is making scratch machines that share a private network.
 	Peers Capability = "peers"
+	// Upgrade is making scratch machines with two releases of Kubernetes.
+	Upgrade Capability = "upgrade"
 	// OwnNode is claiming a node, and stopping its kubelet.
 	OwnNode Capability = "own-node"
 	// Replace is destroying a claimed node's machine and booting another.

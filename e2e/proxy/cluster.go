@@ -73,6 +73,10 @@ type ScratchOptions struct {
 	// --upload-certs", and a later one's for "kubeadm join" as a control-plane
 	// node. It needs Peers.
 	Network string
+
+	// Upgrade gives a machine with Kubeadm the minor version before the one under
+	// test. Of that one it adds the images, and kubeadm as kubeadm-next. It needs Upgrade.
+	Upgrade bool
 }
 
 // KubeadmConfigPath is where a scratch machine keeps its kubeadm configuration.

@@ -110,7 +110,7 @@ func (c Case) Title() string { return report.Title(c.ID, c.Subject, c.Name) }
 // NeedsCluster reports whether the case uses the run's own cluster, and not only
 // machines or clusters that are made for it.
 func (c Case) NeedsCluster() bool {
-	madeForIt := []proxy.Capability{proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.Peers, trialcluster.Capability}
+	madeForIt := []proxy.Capability{proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.Peers, proxy.Upgrade, trialcluster.Capability}
 	return c.Namespace || len(c.Needs) == 0 ||
 		slices.ContainsFunc(c.Needs, func(need proxy.Capability) bool { return !slices.Contains(madeForIt, need) })
 }

@@ -97,7 +97,7 @@ func Capitalised(text string) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
-// origins tells the user's builds from the pinned Kubernetes programs that the run used too.
+// origins tells the user's builds from the suite's own Kubernetes programs that the run used too.
 func (r *Report) origins() string {
 	if r.Binaries == "" {
 		return ""
@@ -110,7 +110,7 @@ func (r *Report) origins() string {
 			pinned = AddOnce(pinned, program.Name)
 		}
 	}
-	return fmt.Sprintf("; from %s: %s; pinned: %s", r.Binaries, cmp.Or(strings.Join(supplied, ", "), "nothing"), cmp.Or(strings.Join(pinned, ", "), "nothing"))
+	return fmt.Sprintf("; from %s: %s; the suite's own: %s", r.Binaries, cmp.Or(strings.Join(supplied, ", "), "nothing"), cmp.Or(strings.Join(pinned, ", "), "nothing"))
 }
 
 // Summary closes a run: what went wrong, the counts and the verdict.

@@ -115,5 +115,5 @@ func TestTheVerdictLineSaysWhichProgramsWereTheUsers(t *testing.T) {
 		{Name: "etcd", Version: "v3.7.0", Origin: filepath.Join("builds", "etcd"), SHA256: "1"},
 		{Name: "kubelet", Version: "v1.36.3", Origin: "built from k8s.io/kubernetes/cmd/kubelet", SHA256: "2"},
 	}}
-	NewWithT(t).Expect(r.Summary(".")).To(MatchRegexp(`Verdict: .*from builds: etcd v3.7.0; pinned: kubelet\)`))
+	NewWithT(t).Expect(r.Summary(".")).To(MatchRegexp(`Verdict: .*from builds: etcd v3.7.0; the suite's own: kubelet\)`))
 }

@@ -1,4 +1,4 @@
-// Package cgroupv2 checks the embedded provider on cgroup v2, whatever the host
+// Package cgroupv2 checks the embedded provider, and a requirement of each family, on cgroup v2, whatever the host
 // has. It boots Debian's kernel under QEMU, with no network, and runs its own
 // test binary there: once beneath a bare init and once beneath systemd.
 //

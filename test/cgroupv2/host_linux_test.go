@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -20,18 +21,12 @@ import (
 
 // The guest's caps.
 const (
-	guestMemory = "3G"
-	guestTime   = 15 * time.Minute
+	guestMemory = "10G"
+	guestTime   = time.Hour
 )
 
 //go:embed initramfs.sh
 var initramfsScript string
-
-var guestPrograms = []programs.Program{
-	programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager, programs.KubeScheduler, programs.Kubelet,
-	programs.Containerd, programs.ContainerdShim, programs.Ctr, programs.Runc, programs.Busybox,
-	programs.CNIBridge, programs.CNIHostLocal, programs.CNILoopback, programs.CNIPortMap, programs.Supervisor, programs.Probe,
-}
 
 func TestUnderQEMU(t *testing.T) {
 	if os.Getenv("AFTERMATH_CONTRACT") != "1" {
@@ -62,8 +57,10 @@ func TestUnderQEMU(t *testing.T) {
 			guest.Dir, guest.Stdout, guest.Stderr = dir, io.MultiWriter(&console, os.Stdout), os.Stderr
 			guest.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 			NewWithT(t).Expect(guest.Run()).To(Succeed())
-			if !bytes.Contains(console.Bytes(), []byte("--- PASS: TestInGuest")) {
-				t.Fatal("the test in the guest did not pass")
+			for _, test := range []string{"TestInGuest", "TestSpecsInGuest"} {
+				if !bytes.Contains(console.Bytes(), []byte("--- PASS: "+test)) {
+					t.Errorf("%s did not pass", test)
+				}
 			}
 		})
 	}
@@ -72,10 +69,13 @@ func TestUnderQEMU(t *testing.T) {
 // prepareGuest fills the cache, and returns a folder with the rest of what the guest needs.
 func prepareGuest(t *testing.T, store *programs.Store) string {
 	g, dir := NewWithT(t), t.TempDir()
-	built, err := store.GetAll(t.Context(), programs.Linux(), guestPrograms...)
-	g.Expect(err).NotTo(HaveOccurred())
+	// The guest takes only the controllers' manifests from there. In the cache, no program needs hashing.
+	prebuilt := filepath.Join(dir, "prebuilt")
+	g.Expect(store.Export(t.Context(), prebuilt)).Error().NotTo(HaveOccurred())
+	g.Expect(os.RemoveAll(filepath.Join(prebuilt, programs.Linux().String()))).To(Succeed())
 	g.Expect(images.Workload(t.Context(), store, programs.Linux())).Error().NotTo(HaveOccurred())
-	busybox := built[programs.Busybox]
+	busybox, err := store.Get(t.Context(), programs.Busybox, programs.Linux())
+	g.Expect(err).NotTo(HaveOccurred())
 	debian, err := store.Cached(t.Context(), "debian-kernel", []string{initramfsScript, busybox.SHA256}, func(dir string) error {
 		return shell(t.Context(), dir, initramfsScript, busybox.Path)
 	})
@@ -83,7 +83,7 @@ func prepareGuest(t *testing.T, store *programs.Store) string {
 	self, err := os.Executable()
 	g.Expect(err).NotTo(HaveOccurred())
 
-	g.Expect(shell(t.Context(), ".", `install init.sh "$1/init"`, dir)).To(Succeed())
+	g.Expect(shell(t.Context(), ".", `install init.sh "$1/init"; cp -a ../../bin/aftermath /etc/alternatives "$1"`, dir)).To(Succeed())
 	// The kernel unpacks one archive after another.
 	g.Expect(shell(t.Context(), dir, `cp "$1/kernel" "$1/initramfs" "$2" .; cp "$3" guest.test; ln -s "$4" cache
 		echo init | ./busybox cpio -o -H newc >>initramfs`, debian, busybox.Path, self, store.CacheDir())).To(Succeed())

@@ -5,23 +5,27 @@ set -eu
 mkdir -p /proc /new
 mount -t proc proc /proc
 depmod
-modprobe -a virtio_pci 9pnet_virtio 9p overlay veth bridge
+modprobe -a virtio_pci 9pnet_virtio 9p overlay veth bridge loop crc32c_generic nf_tables nft_compat nft_chain_nat nft_nat nft_masq nft_ct nft_reject_inet \
+	nf_conntrack_netlink ipt_REJECT ip6t_REJECT xt_nat xt_MASQUERADE xt_comment xt_conntrack xt_addrtype xt_mark xt_multiport xt_tcpudp xt_statistic xt_recent xt_nfacct ip_set
 
 # pivot_root, which every machine needs, does not work from an initramfs.
 mount -t tmpfs -o mode=755 root /new
 cd /new
-mkdir -p usr test cache/aftermath dev proc sys run tmp var root etc/systemd/system go
+mkdir -p usr test cache/aftermath cache/host cache/changes cache/work dev proc sys run tmp var root etc/systemd/system go
 share() { mount -t 9p -o ro,trans=virtio,cache=loose,msize=512000 "$1" "$2"; }
 share usr usr
 share test test
-share cache cache/aftermath
+share cache cache/host
+mount -t overlay -o lowerdir=cache/host,upperdir=cache/changes,workdir=cache/work cache cache/aftermath
+# Debian reaches iptables and awk through these.
+cp -a test/alternatives etc/
 ln -s usr/bin usr/sbin usr/lib usr/lib64 .
 # Every program is in the cache, so a call to go is a mistake.
 ln -s /bin/false go/go
 
 cat >run-test <<'SCRIPT'
 #!/bin/sh
-env PATH=/go:/usr/bin:/usr/sbin XDG_CACHE_HOME=/cache AFTERMATH_GUEST="$1" /test/guest.test -test.v -test.run=TestInGuest
+env PATH=/go:/usr/bin:/usr/sbin XDG_CACHE_HOME=/cache AFTERMATH_PROGRAMS=/test/prebuilt AFTERMATH_GUEST="$1" /test/guest.test -test.v -test.run=InGuest
 /test/busybox poweroff -f
 SCRIPT
 chmod +x run-test

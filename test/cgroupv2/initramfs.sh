@@ -7,7 +7,8 @@ busybox=$1
 apt-get download "$(apt-cache depends linux-image-amd64 | awk '/Depends: linux-image/ {print $2; exit}')"
 dpkg-deb --fsys-tarfile ./*.deb | tar -x --one-top-level=package --wildcards '*/vmlinuz-*' \
 	'*/drivers/virtio/*' '*/net/9p/*' '*/fs/9p/*' '*/fs/netfs/*' '*/fs/*cache*' '*/fs/overlayfs/*' \
-	'*/drivers/net/veth.*' '*/net/bridge/bridge.*' '*/net/802/*' '*/net/llc/*'
+	'*/drivers/net/veth.*' '*/net/bridge/bridge.*' '*/net/802/*' '*/net/llc/*' \
+	'*/netfilter/*' '*/drivers/block/loop.*' '*/kernel/lib/*' '*/kernel/crypto/*'
 
 mkdir -p root/bin root/lib
 mv package/boot/vmlinuz-* kernel

@@ -19,7 +19,7 @@ import (
 )
 
 var capabilities = []proxy.Capability{
-	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.LoopDevices, proxy.Peers, proxy.OwnNode, proxy.Replace, proxy.Reboot,
+	proxy.NodeAccess, proxy.Scratch, proxy.Kubeadm, proxy.PowerCut, proxy.LoopDevices, proxy.Peers, proxy.Upgrade, proxy.OwnNode, proxy.Replace, proxy.Reboot,
 	proxy.InstanceID, proxy.OwnApprover, proxy.ClusterAPI, proxy.InMemoryMachines, proxy.ControllerRestart,
 	trialcluster.Capability,
 }
@@ -91,7 +91,7 @@ func loadConfig(t *testing.T) *config.Config {
 func start(t *testing.T, cfg *config.Config) subject {
 	g := NewWithT(t)
 	g.Expect(providers).To(HaveKey(cfg.Provider))
-	store, err := programs.NewStore(programs.Options{Binaries: cfg.Kubernetes.Binaries, Progress: os.Stderr})
+	store, err := programs.NewStore(programs.Options{Binaries: cfg.Kubernetes.Binaries, Kubernetes: cfg.Kubernetes.Version, Progress: os.Stderr})
 	g.Expect(err).NotTo(HaveOccurred())
 	options := provision.Options{
 		Config: cfg, Programs: store, RunID: "contract-" + rand.String(5),

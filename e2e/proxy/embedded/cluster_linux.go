@@ -49,7 +49,7 @@ func companionIn(hub supervisor.Client) func(context.Context) (proxy.Machine, er
 	}
 }
 
-func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error {
+func (c *cluster) Supports(ctx context.Context, capability proxy.Capability) error {
 	var err error
 	switch capability {
 	case proxy.PowerCut:
@@ -58,6 +58,8 @@ func (c *cluster) Supports(_ context.Context, capability proxy.Capability) error
 		err = sandbox.CheckLoopDevices()
 	case trialcluster.Capability:
 		err = checkTrialClusters()
+	case proxy.Upgrade:
+		_, err = c.Programs.Previous(ctx)
 	case proxy.Peers:
 	default:
 		return c.SupportedIfMade(capability)
@@ -88,6 +90,9 @@ func borrow(ctx context.Context, hub supervisor.Client, request supervisor.Reque
 
 func (c *cluster) Scratch(ctx context.Context, options proxy.ScratchOptions) (proxy.Machine, error) {
 	wanted, err := scratchSoftware(ctx, c.Programs, options.Kubeadm)
+	if err == nil && options.Kubeadm && options.Upgrade {
+		wanted, err = beforeUpgrade(ctx, c.Programs, wanted)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -72,6 +72,21 @@ func scratchSoftware(ctx context.Context, store *programs.Store, kubeadm bool) (
 	return result, err
 }
 
+// beforeUpgrade is the previous release, with what it takes to upgrade to next.
+func beforeUpgrade(ctx context.Context, store *programs.Store, next supervisor.Software) (supervisor.Software, error) {
+	previous, err := store.Previous(ctx)
+	if err != nil {
+		return supervisor.Software{}, err
+	}
+	result, err := scratchSoftware(ctx, previous, true)
+	if err != nil {
+		return result, err
+	}
+	result.Programs["kubeadm-next"] = next.Programs[string(programs.Kubeadm)]
+	result.Archives = append(result.Archives, next.Archives[len(next.Archives)-1])
+	return result, nil
+}
+
 func controlPlaneSettings(built map[programs.Program]programs.Built) supervisor.Settings {
 	return supervisor.Settings{
 		Etcd: built[programs.Etcd].Path, APIServer: built[programs.KubeAPIServer].Path,

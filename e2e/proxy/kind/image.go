@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/nodeimage"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/docker"
 	"github.com/aftermath-e2e/aftermath/internal/provider/kind/kindcluster"
@@ -17,7 +18,7 @@ func (p *provider) image() string {
 	switch settings := p.options.Config; {
 	case settings.Kind.Image != "":
 		return settings.Kind.Image
-	case settings.Kubernetes.Binaries != "":
+	case settings.Kubernetes != (config.Kubernetes{}):
 		return buildImage
 	}
 	return nodeimage.Published

@@ -51,8 +51,8 @@ func New(options provision.Options) provision.Provider {
 func (p *provider) Name() string { return string(config.ProviderKind) }
 
 func (p *provider) Check(ctx context.Context) error {
-	if p.options.Config.Kubernetes.Binaries != "" && !p.buildsImage() {
-		return fmt.Errorf("the node image %s has Kubernetes programs of its own, so those in kubernetes.binaries would not be tested; set kind.image to %q",
+	if p.options.Config.Kubernetes != (config.Kubernetes{}) && !p.buildsImage() {
+		return fmt.Errorf("the node image %s has Kubernetes programs of its own, so those of kubernetes.binaries or kubernetes.version would not be tested; set kind.image to %q",
 			p.image(), buildImage)
 	}
 	patience := enginePatience

@@ -24,10 +24,10 @@ func init() {
 	})
 }
 
-// PinnedVersion is the version from which an upstream program is built.
+// PinnedVersion is the version from which an upstream program is built by default.
 func (p Program) PinnedVersion() string { return recipes[p].version }
 
 // SourceDir returns the folder of the module from which an upstream program is built.
 func (s *Store) SourceDir(ctx context.Context, program Program) (string, error) {
-	return s.moduleDir(ctx, recipes[program])
+	return s.moduleDir(ctx, s.recipe(program))
 }

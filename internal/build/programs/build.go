@@ -23,14 +23,14 @@ const heartbeat = 30 * time.Second
 func (r recipe) describedVersion() string { return cmp.Or(r.version, release.Version()) }
 
 func (s *Store) build(ctx context.Context, program Program, r recipe, platform Platform) (Built, error) {
-	tree, err := sourceFor(r)
-	if err != nil {
-		return Built{}, err
-	}
 	edits := slices.Concat(r.omits.edits, s.options.Edits[program])
 	built := Built{Name: program, Version: r.describedVersion(), Origin: "built from " + r.mainPackage()}
 	key := []string{r.mainPackage(), r.version, r.linkFlags(), platform.String(), fmt.Sprintf("%#v", edits)}
 	if r.module == ownModule || r.pins != "" {
+		tree, err := sourceFor(r)
+		if err != nil {
+			return Built{}, err
+		}
 		key = append(key, tree.digest())
 	}
 	if r.omits.feature != "" {
@@ -48,7 +48,7 @@ func (s *Store) build(ctx context.Context, program Program, r recipe, platform P
 		}
 		defer unlock()
 		defer s.announce(fmt.Sprintf("Building %s %s for %s", program, built.Version, platform))()
-		return s.compile(ctx, r, tree, edits, platform, filepath.Join(dir, string(program)))
+		return s.compile(ctx, r, edits, platform, filepath.Join(dir, string(program)))
 	})
 	built.Path, built.SHA256 = filepath.Join(dir, string(program)), files[string(program)].SHA256
 	return built, err
@@ -56,7 +56,11 @@ func (s *Store) build(ctx context.Context, program Program, r recipe, platform P
 
 // compile needs the build lock. Its work folder is always the same because Go's
 // build cache is keyed by path, and so that it clears what a killed build left.
-func (s *Store) compile(ctx context.Context, r recipe, tree sourceTree, edits []mutate.Edit, platform Platform, output string) error {
+func (s *Store) compile(ctx context.Context, r recipe, edits []mutate.Edit, platform Platform, output string) error {
+	tree, err := s.source(ctx, r)
+	if err != nil {
+		return err
+	}
 	work := filepath.Join(s.dir, "work")
 	if err := os.RemoveAll(work); err != nil {
 		return err
@@ -68,7 +72,11 @@ func (s *Store) compile(ctx context.Context, r recipe, tree sourceTree, edits []
 	for _, edit := range edits {
 		if module := cmp.Or(edit.Module, r.module); folders[module] == "" {
 			folders[module] = filepath.Join(work, "edited", strconv.Itoa(len(folders)))
-			if err := s.replaceWithCopy(ctx, tree, recipe{module: module, pins: r.pins}, folders[module]); err != nil {
+			edited := r
+			if module != r.module {
+				edited = recipe{module: module, pins: r.pins}
+			}
+			if err := s.replaceWithCopy(ctx, tree, edited, folders[module]); err != nil {
 				return err
 			}
 		}
@@ -86,9 +94,15 @@ func (s *Store) compile(ctx context.Context, r recipe, tree sourceTree, edits []
 	if r.ownMain {
 		target = "."
 	}
-	command := goCommand(ctx, mainModule, "build", "-mod=readonly", "-buildvcs=false", "-ldflags", r.linkFlags(), "-o", output, target)
+	mode := "-mod=readonly"
+	if r.unpinned {
+		mode = "-mod=mod"
+	}
+	command := goCommand(ctx, mainModule, "build", mode, "-buildvcs=false", "-ldflags", r.linkFlags(), "-o", output, target)
 	command.Env = append(command.Env, "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Arch, "GOTMPDIR="+work)
-	_, err := run(command)
+	if _, err = run(command); err != nil && r.unpinned && ctx.Err() == nil {
+		return r.unobtainable(err)
+	}
 	return err
 }
 

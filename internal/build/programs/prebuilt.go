@@ -53,7 +53,7 @@ func (s *Store) prebuiltPath(elements ...string) (string, bool) {
 
 // ConfigDir returns the folder with a controller's CRDs and webhooks.
 func (s *Store) ConfigDir(ctx context.Context, program Program) (string, error) {
-	if prebuilt, ok := s.prebuiltPath(configFolder, string(program)); ok {
+	if prebuilt, ok := s.prebuiltPath(configFolder, string(program)); ok && !s.recipe(program).unpinned {
 		return prebuilt, nil
 	}
 	module, err := s.SourceDir(ctx, program)

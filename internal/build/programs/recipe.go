@@ -18,10 +18,13 @@ type recipe struct {
 	// pins names the files in pins/ that fix its dependencies. Empty means the
 	// suite's own go.mod, which lets it share compiled packages with the suite.
 	pins string
+	// unpinned says that version is not the pinned one. The release's own go.mod then fixes the dependencies.
+	unpinned bool
 	// ownMain takes the main package from the file PINS.main, for a program that is
 	// put together from plugins.
 	ownMain bool
-	stamps  []string
+	// stamps gives the variables that upstream's release scripts would set.
+	stamps func(version string) []string
 	// omits is a feature that is cut from the build.
 	omits omission
 	// hasConfig says that the folder "config" in dir is needed to run it.
@@ -75,9 +78,8 @@ var recipes = map[Program]recipe{
 
 func kubernetes(program Program, versionArgs ...string) recipe {
 	return recipe{
-		module: "k8s.io/kubernetes", version: KubernetesVersion, dir: "cmd/" + string(program), versionArgs: versionArgs,
-		stamps: append(gitStamps("k8s.io/component-base/version", KubernetesVersion),
-			gitStamps("k8s.io/client-go/pkg/version", KubernetesVersion)...),
+		module: kubernetesModule, version: KubernetesVersion, dir: "cmd/" + string(program), versionArgs: versionArgs,
+		stamps: gitStamps("k8s.io/component-base/version", "k8s.io/client-go/pkg/version"),
 	}
 }
 
@@ -85,7 +87,7 @@ func containerd(program Program, versionArgs ...string) recipe {
 	const module = "github.com/containerd/containerd/v2"
 	return recipe{
 		module: module, version: ContainerdVersion, dir: "cmd/" + string(program), pins: "runtime", versionArgs: versionArgs,
-		stamps: []string{module + "/version.Version=" + ContainerdVersion},
+		stamps: func(version string) []string { return []string{module + "/version.Version=" + version} },
 	}
 }
 
@@ -96,22 +98,26 @@ func cni(plugin string) recipe {
 func clusterAPI(submodule, dir string) recipe {
 	return recipe{
 		module: "sigs.k8s.io/cluster-api" + submodule, version: ClusterAPIVersion, dir: dir, hasConfig: true,
-		stamps: gitStamps("sigs.k8s.io/cluster-api/version", ClusterAPIVersion),
+		stamps: gitStamps("sigs.k8s.io/cluster-api/version"),
 	}
 }
 
-// gitStamps sets the variables that upstream's release scripts would.
-func gitStamps(pkg, release string) []string {
-	parsed := version.MustParseSemantic(release)
-	return []string{
-		pkg + ".gitVersion=" + release,
-		fmt.Sprintf("%s.gitMajor=%d", pkg, parsed.Major()),
-		fmt.Sprintf("%s.gitMinor=%d", pkg, parsed.Minor()),
+func gitStamps(packages ...string) func(string) []string {
+	return func(release string) (stamps []string) {
+		parsed := version.MustParseGeneric(release)
+		for _, pkg := range packages {
+			stamps = append(stamps, pkg+".gitVersion="+release, fmt.Sprintf("%s.gitMajor=%d", pkg, parsed.Major()), fmt.Sprintf("%s.gitMinor=%d", pkg, parsed.Minor()))
+		}
+		return stamps
 	}
 }
 
 func (r recipe) mainPackage() string { return strings.TrimSuffix(r.module+"/"+r.dir, "/") }
 
 func (r recipe) linkFlags() string {
-	return strings.Join(append([]string{"-s -w"}, r.stamps...), " -X ")
+	flags := []string{"-s -w"}
+	if r.stamps != nil {
+		flags = append(flags, r.stamps(r.version)...)
+	}
+	return strings.Join(flags, " -X ")
 }

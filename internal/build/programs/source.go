@@ -23,7 +23,18 @@ import (
 // sourceTree is a module to build in, by slash-separated path.
 type sourceTree fstest.MapFS
 
-// sourceFor gathers a recipe's go.mod and go.sum and, for one of the suite's own
+func (s *Store) source(ctx context.Context, r recipe) (sourceTree, error) {
+	if !r.unpinned {
+		return sourceFor(r)
+	}
+	dir, err := s.releaseDir(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return releaseSource(r, os.DirFS(dir))
+}
+
+// sourceFor gathers a pinned recipe's go.mod and go.sum and, for one of the suite's own
 // programs, just the packages that it imports: other changes cause no rebuild.
 func sourceFor(r recipe) (sourceTree, error) {
 	pins := "go"
@@ -120,6 +131,9 @@ func (s *Store) ModuleDir(ctx context.Context, module string) (string, error) {
 func (s *Store) moduleDir(ctx context.Context, r recipe) (string, error) {
 	if err := needGo(r.module + " is fetched"); err != nil {
 		return "", err
+	}
+	if r.unpinned {
+		return s.releaseDir(ctx, r)
 	}
 	tree, err := sourceFor(r)
 	if err != nil {

@@ -9,9 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/mod/module"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/aftermath-e2e/aftermath/internal/build/mutate"
@@ -44,7 +46,9 @@ type Built struct {
 type Options struct {
 	// Binaries is the user's folder of builds to test.
 	Binaries string
-	Progress io.Writer
+	// Kubernetes is the release to build, if not the pinned one.
+	Kubernetes string
+	Progress   io.Writer
 	// Edits turn programs into known-bad mutants.
 	Edits map[Program][]mutate.Edit
 	// Record, if set, hears of each program that is handed out.
@@ -57,6 +61,7 @@ type Store struct {
 	dir     string
 	// prebuilt is a folder of programs, or empty.
 	prebuilt string
+	releases []module.Version
 	// working counts the activities that show their own signs of life.
 	working atomic.Int32
 
@@ -79,8 +84,12 @@ func NewStore(options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	releases, err := chosenReleases(options.Kubernetes)
+	if err != nil {
+		return nil, err
+	}
 	options.Progress = cmp.Or(options.Progress, io.Discard)
-	return &Store{options: options, dir: filepath.Join(cache, "aftermath"), prebuilt: prebuilt, known: map[request]Built{}}, nil
+	return &Store{options: options, dir: filepath.Join(cache, "aftermath"), prebuilt: prebuilt, releases: releases, known: map[request]Built{}}, nil
 }
 
 // CacheDir is the folder that holds all that the store has made.
@@ -131,7 +140,7 @@ func (s *Store) Check(platform Platform, wanted ...Program) error {
 			continue
 		}
 		if recipes[program].debianPackage == "" {
-			if err := needGo(string(program) + " is built"); err != nil {
+			if err := needGo(strings.TrimSpace(string(program)+" "+s.Version(program)) + " is built"); err != nil {
 				return err
 			}
 		} else if _, err := exec.LookPath("apt-get"); err != nil || platform != Host() {
@@ -143,8 +152,8 @@ func (s *Store) Check(platform Platform, wanted ...Program) error {
 }
 
 func (s *Store) obtain(ctx context.Context, program Program, platform Platform) (Built, error) {
-	recipe, ok := recipes[program]
-	if !ok {
+	recipe := s.recipe(program)
+	if _, ok := recipes[program]; !ok {
 		return Built{}, fmt.Errorf("there is no recipe for %q", program)
 	}
 	if path, ok := s.supplied(program, platform); ok {

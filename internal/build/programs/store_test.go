@@ -115,7 +115,7 @@ func TestAFolderWithNoKubeletSaysThatThePinnedOneIsUsed(t *testing.T) {
 	g.Expect(os.WriteFile(filepath.Join(folder, "etcd"), []byte("#!/bin/sh\necho 3.7.0"), 0o755)).To(Succeed())
 	var said strings.Builder
 	g.Expect(tempStore(t, Options{Binaries: folder, Progress: &said}).CheckBinaries(t.Context())).To(Succeed())
-	g.Expect(said.String()).To(And(ContainSubstring(folder+": etcd v3.7.0\n"), MatchRegexp(`pinned .*kubelet`)))
+	g.Expect(said.String()).To(And(ContainSubstring(folder+": etcd v3.7.0\n"), MatchRegexp(`suite's own .*kubelet`)))
 }
 
 // One module at another version would compile client-go a second time, for minutes.

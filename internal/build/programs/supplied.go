@@ -18,10 +18,7 @@ import (
 
 const unknownVersion = "unknown"
 
-var (
-	oldestKubernetes = version.MajorMinor(1, 31)
-	versionPattern   = regexp.MustCompile(`v?(\d+\.\d+\.\d+[-+.\w]*)`)
-)
+var versionPattern = regexp.MustCompile(`v?(\d+\.\d+\.\d+[-+.\w]*)`)
 
 // supplied finds a program that need not be built. A mutant is always built.
 func (s *Store) supplied(program Program, platform Platform) (string, bool) {
@@ -32,6 +29,9 @@ func (s *Store) supplied(program Program, platform Platform) (string, bool) {
 		if path := filepath.Join(s.options.Binaries, string(program)); isThere(path) {
 			return path, true
 		}
+	}
+	if s.recipe(program).unpinned {
+		return "", false
 	}
 	return s.prebuiltPath(platform.String(), string(program))
 }
@@ -77,10 +77,15 @@ func suppliedVersion(ctx context.Context, program Program, path string, platform
 
 var errNoVersion = errors.New("no X.Y.Z in its output")
 
-// CheckBinaries refuses a kubernetes.binaries folder that holds nothing to test,
-// a program that does not run, or a Kubernetes that is too old. It says which
+// CheckBinaries refuses a Kubernetes that is too old, a kubernetes.binaries folder
+// that holds nothing to test, or a program that does not run. It says which
 // programs are the user's, since a missing one is replaced without an error.
 func (s *Store) CheckBinaries(ctx context.Context) error {
+	if s.options.Kubernetes != "" {
+		if err := s.checkSupported("kubernetes.version", s.options.Kubernetes, true); err != nil {
+			return err
+		}
+	}
 	if s.options.Binaries == "" {
 		return nil
 	}
@@ -99,15 +104,11 @@ func (s *Store) CheckBinaries(ctx context.Context) error {
 			return fmt.Errorf("kubernetes.binaries: %w", err)
 		}
 		found = append(found, string(program)+" "+release)
-		parsed, err := version.ParseGeneric(release)
-		if err != nil || recipe.module != recipes[Kubelet].module {
+		if recipe.module != kubernetesModule {
 			continue
 		}
-		if parsed.LessThan(oldestKubernetes) {
-			return fmt.Errorf("kubernetes.binaries: %s is %s; use Kubernetes %s or later", path, release, oldestKubernetes)
-		}
-		if program == KubeAPIServer && parsed.Minor() > version.MustParse(KubernetesVersion).Minor() {
-			s.say("Warning: %s is %s, newer than the %s that this suite was tested with.", path, release, KubernetesVersion)
+		if err := s.checkSupported("kubernetes.binaries: "+path, release, program == KubeAPIServer); err != nil {
+			return err
 		}
 	}
 	if len(found) == 0 {
@@ -115,7 +116,21 @@ func (s *Store) CheckBinaries(ctx context.Context) error {
 	}
 	s.say("From %s: %s", s.options.Binaries, strings.Join(found, ", "))
 	if len(pinned) > 0 {
-		s.say("Not there, so pinned (Kubernetes %s): %s", KubernetesVersion, strings.Join(pinned, ", "))
+		s.say("Not there, so the suite's own (Kubernetes %s): %s", s.Version(Kubelet), strings.Join(pinned, ", "))
+	}
+	return nil
+}
+
+func (s *Store) checkSupported(what, release string, warn bool) error {
+	parsed, err := version.ParseGeneric(release)
+	if err != nil {
+		return fmt.Errorf("%s: %w", what, err)
+	}
+	if _, anyRelease := os.LookupEnv(ReleasesVariable); parsed.LessThan(OldestKubernetes) && !anyRelease {
+		return fmt.Errorf("%s is %s; use Kubernetes %s or later", what, release, OldestKubernetes)
+	}
+	if warn && parsed.Minor() > NewestKubernetes.Minor() {
+		s.say("Warning: %s is %s, newer than the %s that this suite was tested with.", what, release, NewestKubernetes)
 	}
 	return nil
 }

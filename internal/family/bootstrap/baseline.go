@@ -24,8 +24,8 @@ type Baseline struct {
 	Machine string
 	// Version is empty for a subject that does not tell.
 	Version string
-	// PeerTook is how long the peer took to set up, if there is one.
-	PeerTook time.Duration `json:",omitempty"`
+	// ClusterTook is how long it took to set up the cluster that the subject joins or upgrades.
+	ClusterTook time.Duration `json:",omitempty"`
 
 	Run trace.Record
 	// Helper is nil if there is none, or it was not seen.
@@ -47,10 +47,11 @@ type Baseline struct {
 // Learn runs the subject undisturbed. If that does not work, nothing can be judged.
 func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 	err = r.onMachine(ctx, func(s *scenario) error {
-		b.Machine, b.PeerTook = s.machine.Name(), s.peerTook
+		b.Machine = s.machine.Name()
 		if err := s.prepare(ctx, true); err != nil {
 			return err
 		}
+		b.ClusterTook = s.clusterTook
 		if r.version != nil {
 			output, err := s.machine.Do(ctx, r.version...)
 			if err != nil {

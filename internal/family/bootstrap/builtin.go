@@ -11,6 +11,7 @@ const (
 	referenceName = "reference"
 	kubeadmName   = "kubeadm"
 	joinName      = "kubeadm-join"
+	upgradeName   = "kubeadm-upgrade"
 )
 
 var builtins = map[string]Subject{
@@ -18,6 +19,7 @@ var builtins = map[string]Subject{
 	"reference-with-reset": referenceWithReset(),
 	kubeadmName:            kubeadm(),
 	joinName:               kubeadmJoin(),
+	upgradeName:            kubeadmUpgrade(),
 }
 
 // reference resumes where it stopped, and so needs no step between tries.
@@ -85,5 +87,20 @@ func kubeadmJoin() Subject {
 	subject.Command = []string{"kubeadm", "join", "--config", proxy.KubeadmConfigPath}
 	subject.Recover, subject.State = []string{"./join.sh", "leave"}, []string{"./join.sh", "members"}
 	subject.Ready = append(subject.Ready, "--server", "https://127.0.0.1:6443", "--tls-server-name", "kubernetes")
+	return subject
+}
+
+// kubeadmUpgrade takes a cluster of one node from the previous minor version to the one under test.
+func kubeadmUpgrade() Subject {
+	subject := kubeadm()
+	subject.OnlySlow, subject.data = true, []string{"bootstrap/upgrade.sh"}
+	subject.oldInstall, subject.version[0] = subject.Command, "kubeadm-next"
+	subject.Command, subject.Ready, subject.State = []string{"./upgrade.sh", "apply"}, []string{"./upgrade.sh", "ready"}, []string{"./upgrade.sh", "versions"}
+	subject.StageLine = config.MustPattern(`^\[upgrade/(preflight|control-plane|upload-config|kubeconfig|kubelet-config|bootstrap-token)\] `)
+	subject.Recover, subject.Points = nil, []string{"upload-config/SIGKILL"}
+	subject.Allow = []config.Allow{{
+		Kind: residue.File, Match: config.MustPattern(`^/etc/kubernetes/tmp/kubeadm-`),
+		Reason: "kubeadm keeps the backups of each try at an upgrade",
+	}}
 	return subject
 }

@@ -49,7 +49,7 @@ type Crashes struct {
 // Crash tries the points, a few at a time. It leaves out one whose step or child did not come again.
 func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes, error) {
 	expected := sweep.Learn(b.Ends...)
-	pace := sweep.Pace{Turns: r.Turns, Most: mostMachines, Patience: 8*(b.Run.Took+b.PeerTook) + r.Trial.Interval("watch-quiet").Timeout}
+	pace := sweep.Pace{Turns: r.Turns, Most: mostMachines, Patience: 8*(b.Run.Took+b.ClusterTook) + r.Trial.Interval("watch-quiet").Timeout}
 	if r.Kubeadm {
 		// With a peer, each try runs two control planes. More of those only starve one another.
 		pace.Most, pace.NeverIdle = mostKubeadmMachines, r.peer != nil
@@ -77,7 +77,7 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 
 // estimate counts a run and a half for each point, and a second for its machine.
 func (r *Runner) estimate(b Baseline, points int) time.Duration {
-	work := time.Duration(points) * (b.Run.Took*3/2 + b.PeerTook + time.Second)
+	work := time.Duration(points) * (b.Run.Took*3/2 + b.ClusterTook + time.Second)
 	return (work/time.Duration(min(points, sweep.Busy()/2)) + r.Trial.Interval("watch-quiet").Timeout).Round(time.Second)
 }
 
@@ -150,6 +150,9 @@ func (s *scenario) retry(ctx context.Context, b Baseline, c *Crash) (err error) 
 		}
 	}
 	if c.Recovery, err = s.recover(ctx, b); err != nil {
+		return err
+	}
+	if err := s.awaitOld(ctx); err != nil {
 		return err
 	}
 	if c.Retry, err = s.machine.Trace(ctx, s.again()); err != nil {

@@ -27,7 +27,7 @@ func (s *scenario) setUpPeer(ctx context.Context, machine *scratch.Machine, file
 	if failure := failureOf("the peer's command", run); len(failure) > 0 {
 		return errors.New(failure[0].Description)
 	}
-	s.peerTook = run.Took
+	s.clusterTook = run.Took
 	for _, file := range s.peer.files {
 		if files[path.Base(file)], err = machine.ReadFile(ctx, file); err != nil {
 			return err

@@ -34,8 +34,9 @@ type Runner struct {
 type scenario struct {
 	*Runner
 	machine *scratch.Machine
-	// peerTook and peerBefore are how long the peer took to set up, and what the state command then printed.
-	peerTook   time.Duration
+	// clusterTook is how long it took to set up the cluster that the subject joins or upgrades.
+	clusterTook time.Duration
+	// peerBefore is what the state command printed once the peer was set up.
 	peerBefore []sweep.Fact
 }
 
@@ -46,7 +47,7 @@ func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err
 			return err
 		}
 	}
-	s, options := &scenario{Runner: r}, proxy.ScratchOptions{Kubeadm: r.Kubeadm, PowerCut: r.CutsPower}
+	s, options := &scenario{Runner: r}, proxy.ScratchOptions{Kubeadm: r.Kubeadm, PowerCut: r.CutsPower, Upgrade: r.oldInstall != nil}
 	playOwn := func() error {
 		return r.install(ctx, options, subject, func(machine *scratch.Machine) error {
 			s.machine = machine
@@ -87,6 +88,9 @@ func (s *scenario) prepare(ctx context.Context, wholeImage bool) error {
 		}
 	}
 	if err := s.machine.RunSetup(ctx); err != nil {
+		return err
+	}
+	if err := s.installOld(ctx); err != nil {
 		return err
 	}
 	if err := s.lookAtPeer(ctx); err != nil {

@@ -32,13 +32,15 @@ type Subject struct {
 	// version is a command that prints the subject's version.
 	version []string
 	peer    *peer
+	// oldInstall sets up the previous release, for a subject that upgrades it.
+	oldInstall []string
 }
 
 // Subjects lists the bootstraps of a config that has passed Check.
 func Subjects(cfg *config.Config) []Subject {
 	bootstraps := cfg.Bootstraps
 	if len(bootstraps) == 0 {
-		bootstraps = []config.Bootstrap{{Builtin: referenceName}, {Builtin: kubeadmName}, {Builtin: joinName}}
+		bootstraps = []config.Bootstrap{{Builtin: referenceName}, {Builtin: kubeadmName}, {Builtin: joinName}, {Builtin: upgradeName}}
 	}
 	subjects := make([]Subject, len(bootstraps))
 	for i, bootstrap := range bootstraps {
@@ -89,6 +91,9 @@ func (s Subject) Needs() []proxy.Capability {
 	}
 	if s.peer != nil {
 		needs = append(needs, proxy.Peers)
+	}
+	if s.oldInstall != nil {
+		needs = append(needs, proxy.Upgrade)
 	}
 	return needs
 }

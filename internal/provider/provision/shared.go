@@ -50,6 +50,8 @@ func (o Options) SupportedIfMade(capability proxy.Capability) error {
 		return &proxy.Unsupported{Capability: capability, Reason: "its nodes' loop devices would stay on your machine; use the embedded provider"}
 	case proxy.Peers:
 		return &proxy.Unsupported{Capability: capability, Reason: "its scratch machines cannot reach each other; use the embedded provider"}
+	case proxy.Upgrade:
+		return &proxy.Unsupported{Capability: capability, Reason: "its machines have one release of Kubernetes; use the embedded provider"}
 	case proxy.OwnApprover:
 		if o.OwnApprover() {
 			return nil

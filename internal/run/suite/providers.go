@@ -35,7 +35,8 @@ func ProviderOptions(settings Settings, cfg *config.Config, progress io.Writer) 
 // Options gives the provider a store that tells record of each program.
 func (p *Plan) Options(progress io.Writer, record func(programs.Built) error) (provision.Options, error) {
 	store, err := programs.NewStore(programs.Options{
-		Binaries: p.Config.Kubernetes.Binaries, Progress: progress, Edits: p.subject.ProgramEdits(), Record: record,
+		Binaries: p.Config.Kubernetes.Binaries, Kubernetes: p.Config.Kubernetes.Version,
+		Progress: progress, Edits: p.subject.ProgramEdits(), Record: record,
 	})
 	if err != nil {
 		return provision.Options{}, err

@@ -57,6 +57,8 @@ func (c *Cluster) check(ctx context.Context, capability proxy.Capability) error 
 		return unavailable("each trial needs a cluster to throw away, and the suite makes none beside yours; use the embedded provider")
 	case proxy.Peers:
 		return unavailable("its scratch machines cannot reach each other; use the embedded provider")
+	case proxy.Upgrade:
+		return unavailable("its scratch machines have one release of Kubernetes; use the embedded provider")
 	case proxy.OwnNode, proxy.LoopDevices:
 		_, err := c.someDisposableNodes(ctx)
 		return err

@@ -14,10 +14,7 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
-var (
-	oldest = version.MajorMinor(1, 31)
-	newest = majorMinor(version.MustParse(programs.KubernetesVersion))
-)
+var oldest, newest = programs.OldestKubernetes, programs.NewestKubernetes
 
 func majorMinor(v *version.Version) *version.Version { return version.MajorMinor(v.Major(), v.Minor()) }
 
