@@ -32,7 +32,7 @@ APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff
 HELM_VERSION := 4.2.0
 
 .DEFAULT_GOAL := help
-.PHONY: help build tools image dist forget-reports e2e test lint api-check helm vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad bench soak generate
+.PHONY: help build tools image dist forget-reports e2e test lint api-check helm vet arm64-programs unit contract test-endings test-cgroup-v2 known-bad track-record bench soak generate
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -110,6 +110,9 @@ test-cgroup-v2: build ## Run a requirement of each family on cgroup v2 under QEM
 known-bad: tools ## Show that each requirement fails on its known-bad subject
 	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" known-bad
 
+track-record: tools ## Show each reported upstream fault on a release that has it, and not on a fixed one
+	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" track-record
+
 bench: build tools helm ## Measure speed and memory
 	@PATH="$(CURDIR)/bin:$$PATH" exec $$(docker info >/dev/null 2>&1 || echo .ci/with-dockerd) bin/prove --rounds $(BENCH_SAMPLES) bench
 
@@ -117,4 +120,4 @@ soak: tools ## Repeat the suite in random order, and report each requirement's r
 	@$(RUN) bin/prove --focus "$$GINKGO_FOCUS" --rounds $(SOAK_ROUNDS) soak
 
 generate: ## Rewrite the files that come from the code
-	go test ./e2e/config ./internal/catalogue ./internal/selftest/knownbad -update
+	go test ./e2e/config ./internal/catalogue ./internal/selftest/knownbad ./internal/selftest/trackrecord -update

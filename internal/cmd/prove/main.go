@@ -1,4 +1,4 @@
-// Command prove is behind "make known-bad", "make soak" and "make bench".
+// Command prove is behind "make known-bad", "make track-record", "make soak" and "make bench".
 package main
 
 import (
@@ -51,11 +51,13 @@ func run() error {
 	switch flags.Arg(0) {
 	case "known-bad":
 		return prover.KnownBad(ctx, pattern)
+	case "track-record":
+		return prover.TrackRecord(ctx, pattern)
 	case "soak":
 		return prover.Soak(ctx, []string{*focus}, *rounds)
 	case "bench":
 		return prover.Bench(ctx, *binary, *rounds)
 	default:
-		return errors.New("usage: prove [flags] known-bad|soak|bench")
+		return errors.New("usage: prove [flags] known-bad|track-record|soak|bench")
 	}
 }

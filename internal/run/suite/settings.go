@@ -20,6 +20,10 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
+// FaultyRelease, as Settings.KnownBad, says that the config's own subjects are the
+// bad ones. Nothing is replaced, but deviations are off as in any known-bad run.
+const FaultyRelease = "faulty-release"
+
 // Settings is what a user says about a run outside the config file.
 type Settings struct {
 	ConfigFile  string
@@ -97,7 +101,7 @@ func NewPlan(settings Settings, cfg *config.Config) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if settings.KnownBad != "" {
+	if settings.KnownBad != "" && settings.KnownBad != FaultyRelease {
 		if plan.subject, err = knownbad.Find(settings.KnownBad); err != nil {
 			return nil, err
 		}

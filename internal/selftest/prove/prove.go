@@ -1,5 +1,6 @@
 // Package prove tests the suite itself, through whole runs: that each
-// requirement can fail, that it does not flake, and how quick it is.
+// requirement can fail, that it finds real faults, that it does not flake, and
+// how quick it is.
 package prove
 
 import (

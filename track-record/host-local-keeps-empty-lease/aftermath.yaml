@@ -1,0 +1,3 @@
+formatVersion: 1
+pods: [{builtin: host-port}]
+intervals: {default/wait-collection: [15s, 1s]}

@@ -1,0 +1,1 @@
+formatVersion: 1
