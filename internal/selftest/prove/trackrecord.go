@@ -10,15 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 	"github.com/aftermath-e2e/aftermath/internal/run/driver"
 	"github.com/aftermath-e2e/aftermath/internal/run/suite"
 	"github.com/aftermath-e2e/aftermath/internal/selftest/trackrecord"
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
-
-// releasesVariable names the modules to build from. Even if empty, it admits an old Kubernetes.
-const releasesVariable = "AFTERMATH_RELEASES"
 
 // TrackRecord runs the entries whose names match focus on their faulty and fixed releases.
 func (p Prover) TrackRecord(ctx context.Context, focus *regexp.Regexp) error {
@@ -82,7 +80,7 @@ func (p Prover) setUpRelease(ctx context.Context, entry trackrecord.Entry, relea
 		// The driver's checks read this process's environment, and the run inherits it.
 		defer os.Setenv("PATH", os.Getenv("PATH")) //nolint:errcheck // It was a valid value before.
 		if err := errors.Join(os.Setenv("PATH", workspace.Path), os.Setenv(sweep.PointVariable, entry.Point),
-			os.Setenv(releasesVariable, strings.Join(release.Modules, ","))); err != nil {
+			os.Setenv(programs.ReleasesVariable, strings.Join(release.Modules, ","))); err != nil {
 			return nil, err
 		}
 		request := driver.Request{Focus: []string{entry.SpecFocus()}, LabelFilter: entry.LabelFilter()}
