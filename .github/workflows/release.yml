@@ -23,9 +23,9 @@ jobs:
           sudo sed -i 's/^Types: deb$/Types: deb deb-src/' /etc/apt/sources.list.d/ubuntu.sources
           sudo apt-get -qq update
           version=$(tar -xOf dist/aftermath-*.tar.zst --wildcards '*/licences/programs.txt' | sed -n 's/^busybox \(.*\),.*/\1/p')
-          mkdir -p bin/release source
-          (cd source && apt-get source --download-only "busybox=$version" glibc)
-          tar -cf bin/release/aftermath-busybox-source.tar source
+          mkdir -p bin/release bin/source
+          (cd bin/source && apt-get source --download-only "busybox=$version" glibc)
+          tar -cf bin/release/aftermath-busybox-source.tar -C bin source
       - name: Build
         env:
           CGO_ENABLED: "0"

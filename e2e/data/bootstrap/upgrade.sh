@@ -5,9 +5,15 @@ set -euo pipefail
 kube() { kubectl --kubeconfig /etc/kubernetes/admin.conf --cache-dir /dev/null --request-timeout 20s "$@"; }
 
 case $1 in
+install)
+  kubeadm init --config "$2"
+  # With no node to run it on, kubeadm leaves out its trial Job, whose pod would linger for a minute.
+  kube get nodes --output name | while read -r node; do kube cordon "$node"; done
+  ;;
 apply)
-  # SystemVerification asks about the host.
-  exec kubeadm-next upgrade apply "$(kubeadm-next version --output short)" --yes --ignore-preflight-errors SystemVerification
+  # SystemVerification asks about the host, and the cluster has no CoreDNS.
+  exec kubeadm-next upgrade apply "$(kubeadm-next version --output short)" --yes --allow-experimental-upgrades \
+    --ignore-preflight-errors SystemVerification,CoreDNSUnsupportedPlugins,CoreDNSMigration
   ;;
 ready)
   kube get --raw /readyz

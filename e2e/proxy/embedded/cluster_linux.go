@@ -59,7 +59,7 @@ func (c *cluster) Supports(ctx context.Context, capability proxy.Capability) err
 	case trialcluster.Capability:
 		err = checkTrialClusters()
 	case proxy.Upgrade:
-		_, err = c.Programs.Previous(ctx)
+		err = c.Programs.CheckPrevious(ctx)
 	case proxy.Peers:
 	default:
 		return c.SupportedIfMade(capability)

@@ -48,13 +48,17 @@ func chosenReleases(kubernetes string) ([]module.Version, error) {
 	return releases, nil
 }
 
-// recipe is a program's, at the release that this store builds.
+// recipe is a program's, at the last release that is listed for its module.
 func (s *Store) recipe(program Program) recipe {
 	r := recipes[program]
+	chosen := r.version
 	for _, release := range s.releases {
-		if release.Path == r.module && release.Version != r.version {
-			r.version, r.pins, r.unpinned = release.Version, "", true
+		if release.Path == r.module {
+			chosen = release.Version
 		}
+	}
+	if chosen != r.version {
+		r.version, r.pins, r.unpinned = chosen, "", true
 	}
 	return r
 }
@@ -75,10 +79,19 @@ func (s *Store) Previous(ctx context.Context) (*Store, error) {
 	if err != nil || upgradedFrom[parsed.Minor()] == "" {
 		return nil, fmt.Errorf("the suite knows no release from which to upgrade to Kubernetes %s", tested)
 	}
-	previous := &Store{options: s.options, dir: s.dir, prebuilt: s.prebuilt, known: map[request]Built{}}
-	previous.options.Binaries, previous.options.Edits = "", nil
-	previous.releases = []module.Version{{Path: kubernetesModule, Version: upgradedFrom[parsed.Minor()]}}
+	previous := &Store{options: s.options, dir: s.dir, prebuilt: s.prebuilt, known: map[request]Built{}, buildsKubernetes: true}
+	previous.options.Edits = nil
+	previous.releases = append(slices.Clone(s.releases), module.Version{Path: kubernetesModule, Version: upgradedFrom[parsed.Minor()]})
 	return previous, previous.Check(Linux(), Kubeadm)
+}
+
+// CheckPrevious says why the release that Previous names cannot be had here.
+func (s *Store) CheckPrevious(ctx context.Context) error {
+	previous, err := s.Previous(ctx)
+	if err == nil && previous.recipe(Kubeadm).unpinned {
+		_, err = previous.SourceDir(ctx, Kubeadm)
+	}
+	return err
 }
 
 // releaseDir fetches a release that no go.sum of the suite's has. Go checks it against its checksum database.

@@ -62,6 +62,18 @@ func TestAnUpgradeStartsOneMinorVersionBack(t *testing.T) {
 	g.Expect(tempStore(t, Options{Kubernetes: "v1.31.14"}).Previous(t.Context())).Error().To(MatchError(ContainSubstring("no release from which to upgrade")))
 }
 
+func TestAnUpgradeStartsWithTheUsersRuntimeAndNotTheirKubernetes(t *testing.T) {
+	g, folder := NewWithT(t), t.TempDir()
+	program := &fstest.MapFile{Data: []byte("#!/bin/sh\necho v1.37.1"), Mode: 0o755}
+	g.Expect(os.CopyFS(folder, fstest.MapFS{"kubeadm": program, "runc": program})).To(Succeed())
+	previous, err := tempStore(t, Options{Binaries: folder}).Previous(t.Context())
+	g.Expect(err).NotTo(HaveOccurred())
+	for program, want := range map[Program]bool{Kubeadm: false, Runc: true} {
+		_, supplied := previous.supplied(program, Linux())
+		g.Expect(supplied).To(Equal(want), string(program))
+	}
+}
+
 func TestTheTrackRecordsReleases(t *testing.T) {
 	g := NewWithT(t)
 	t.Setenv(ReleasesVariable, "github.com/containerd/containerd/v2@v2.2.3")

@@ -62,6 +62,8 @@ type Store struct {
 	// prebuilt is a folder of programs, or empty.
 	prebuilt string
 	releases []module.Version
+	// buildsKubernetes ignores Kubernetes' own programs in Binaries, which are of another release.
+	buildsKubernetes bool
 	// working counts the activities that show their own signs of life.
 	working atomic.Int32
 

@@ -25,7 +25,8 @@ func (s *Store) supplied(program Program, platform Platform) (string, bool) {
 	if len(s.options.Edits[program]) > 0 {
 		return "", false
 	}
-	if s.options.Binaries != "" && platform == Linux() && recipes[program].versionArgs != nil {
+	suppliable := recipes[program].versionArgs != nil && (!s.buildsKubernetes || recipes[program].module != kubernetesModule)
+	if s.options.Binaries != "" && platform == Linux() && suppliable {
 		if path := filepath.Join(s.options.Binaries, string(program)); isThere(path) {
 			return path, true
 		}

@@ -34,7 +34,7 @@ func CheckConfig(cfg *config.Config) error {
 	}
 	content, err := os.ReadFile(settings.Template)
 	if err == nil {
-		err = checkTemplate(templateRenderer(content, cfg.Variable), settings.Replicas)
+		err = checkTemplate(templateRenderer(content, cfg), settings.Replicas)
 	}
 	if err != nil {
 		return fmt.Errorf("adoption.template %s: %w", settings.Template, err)
@@ -67,7 +67,7 @@ func Configured(ctx context.Context, s *harness.Suite, t *harness.Trial) (Manage
 	if err != nil {
 		return Management{}, err
 	}
-	return Management{Management: management, Render: templateRenderer(content, s.Config.Variable)}, nil
+	return Management{Management: management, Render: templateRenderer(content, s.Config)}, nil
 }
 
 func readTemplate(s *harness.Suite) ([]byte, error) {

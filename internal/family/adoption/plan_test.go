@@ -22,8 +22,7 @@ func builtIn(t testing.TB) string {
 }
 
 func planOf(t testing.TB, template string, replicas int, variables map[string]string) (*plan, error) {
-	lookup := func(name string) (string, bool) { value, ok := variables[name]; return value, ok }
-	return templateRenderer([]byte(template), lookup).plan(t.Context(), Parameters{Namespace: "n", ClusterName: "c", Replicas: replicas})
+	return templateRenderer([]byte(template), &config.Config{Variables: variables}).plan(t.Context(), Parameters{Namespace: "n", ClusterName: "c", Replicas: replicas})
 }
 
 func TestTheAWSTemplateGrowsByMachinesThatJoin(t *testing.T) {
@@ -42,6 +41,13 @@ func TestTheAWSTemplateGrowsByMachinesThatJoin(t *testing.T) {
 	g.Expect(text(machine, "spec.bootstrap.configRef.name")).To(Equal(joining.GetName()))
 	g.Expect(get(joining, "spec.initConfiguration")).To(BeNil())
 	g.Expect(text(joining, "spec.joinConfiguration.nodeRegistration.name")).To(ContainSubstring("local_hostname"))
+}
+
+func TestMachinesHaveTheReleaseUnderTest(t *testing.T) {
+	g, cfg := NewWithT(t), &config.Config{Kubernetes: config.Kubernetes{Version: "v1.33.13"}}
+	p, err := templateRenderer([]byte(builtIn(t)), cfg).plan(t.Context(), Parameters{Namespace: "n", ClusterName: "c", Replicas: 1})
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(text(ofKind(p.step2, controlPlaneKind)[0], "spec.version")).To(Equal("v1.33.13"))
 }
 
 func TestVersionsDecideTheFeatureGateAndTheSkew(t *testing.T) {

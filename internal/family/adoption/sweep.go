@@ -47,7 +47,7 @@ func NewSweep(ctx context.Context, suite *harness.Suite, t *harness.Trial, maker
 		return nil, err
 	}
 	t.Cleanup(own.Release)
-	s := &Sweep{trial: t, management: Management{Render: templateRenderer(template, suite.Config.Variable), disposable: true}}
+	s := &Sweep{trial: t, management: Management{Render: templateRenderer(template, suite.Config), disposable: true}}
 	if s.management.Management, err = own.ClusterAPI(ctx); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package adoption
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/repository"
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 
+	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
@@ -33,17 +35,17 @@ func (r Renderer) plan(ctx context.Context, parameters Parameters) (*plan, error
 }
 
 // templateRenderer renders content as clusterctl does. KUBERNETES_VERSION is the
-// pinned one unless lookup has it.
-func templateRenderer(content []byte, lookup func(name string) (string, bool)) Renderer {
+// release under test unless it is set.
+func templateRenderer(content []byte, cfg *config.Config) Renderer {
 	return func(_ context.Context, parameters Parameters) ([]byte, error) {
-		values := &variables{lookup: lookup, fixed: map[string]string{
+		values := &variables{lookup: cfg.Variable, fixed: map[string]string{
 			"NAMESPACE":                   parameters.Namespace,
 			"CLUSTER_NAME":                parameters.ClusterName,
 			"CONTROL_PLANE_MACHINE_COUNT": strconv.Itoa(parameters.Replicas),
 			"WORKER_MACHINE_COUNT":        "0",
 		}}
-		if _, ok := lookup(VersionVariable); !ok {
-			values.Set(VersionVariable, programs.KubernetesVersion)
+		if _, ok := cfg.Variable(VersionVariable); !ok {
+			values.Set(VersionVariable, cmp.Or(cfg.Kubernetes.Version, programs.KubernetesVersion))
 		}
 		template, err := repository.NewTemplate(repository.TemplateInput{
 			RawArtifact:           content,

@@ -94,10 +94,10 @@ func kubeadmJoin() Subject {
 func kubeadmUpgrade() Subject {
 	subject := kubeadm()
 	subject.OnlySlow, subject.data = true, []string{"bootstrap/upgrade.sh"}
-	subject.oldInstall, subject.version[0] = subject.Command, "kubeadm-next"
+	subject.oldInstall, subject.version[0] = []string{"./upgrade.sh", "install", proxy.KubeadmConfigPath}, "kubeadm-next"
 	subject.Command, subject.Ready, subject.State = []string{"./upgrade.sh", "apply"}, []string{"./upgrade.sh", "ready"}, []string{"./upgrade.sh", "versions"}
-	subject.StageLine = config.MustPattern(`^\[upgrade/(preflight|control-plane|upload-config|kubeconfig|kubelet-config|bootstrap-token)\] `)
-	subject.Recover, subject.Points = nil, []string{"upload-config/SIGKILL"}
+	subject.StageLine = config.MustPattern(`^\[(?:upgrade/)?(preflight|control-plane|upload-config|bootstrap-token)\] `)
+	subject.Recover, subject.Points = nil, []string{"control-plane/SIGKILL"}
 	subject.Allow = []config.Allow{{
 		Kind: residue.File, Match: config.MustPattern(`^/etc/kubernetes/tmp/kubeadm-`),
 		Reason: "kubeadm keeps the backups of each try at an upgrade",

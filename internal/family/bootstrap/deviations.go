@@ -28,17 +28,17 @@ const followsFromFailure = "^" + consequences
 
 var kubeadmFaults = []knownFault{
 	{
-		last: 36, builtins: []string{kubeadmName, joinName},
+		last: 37, builtins: []string{kubeadmName, joinName},
 		shows:  map[string][]string{recoverIsClean: {`^/(\S+/)?(kubelet-)?kubepods\S* \(in |^/run/systemd/transient/(kubelet-)?kubepods[\w-]*\.slice[ .]`}},
 		reason: "kubeadm reset leaves the cgroups that kubelet made for pods, and under systemd their slices",
 	},
 	{
-		last: 36, builtins: []string{kubeadmName, joinName},
+		last: 37, builtins: []string{kubeadmName, joinName},
 		shows:  map[string][]string{recoverIsClean: {`^/var/log/(pods|containers)[ /]`}},
 		reason: "kubeadm reset leaves the control plane's logs",
 	},
 	{
-		last: 36, builtins: []string{kubeadmName, joinName},
+		last: 37, builtins: []string{kubeadmName, joinName},
 		shows:  map[string][]string{recoverIsClean: {`^/(etc/ssl(/certs)?|usr/libexec(/kubernetes(/kubelet-plugins(/volume(/exec)?)?)?)?) \(folder\)$`}},
 		reason: "kubeadm reset leaves the empty folders that kubelet made for the control plane's hostPath volumes",
 	},

@@ -25,11 +25,11 @@ func leaksHandles(node *corev1.Node) bool {
 // folder that those keep in place. A later kubelet must earn its own entry.
 func forcedDeleteDeviations(node *corev1.Node) []config.Deviation {
 	kubelet, err := version.ParseGeneric(node.Status.NodeInfo.KubeletVersion)
-	if err != nil || kubelet.LessThan(version.MajorMinor(1, 31)) || kubelet.AtLeast(version.MajorMinor(1, 37)) {
+	if err != nil || kubelet.LessThan(version.MajorMinor(1, 31)) || kubelet.AtLeast(version.MajorMinor(1, 38)) {
 		return nil
 	}
 	match := `/pods/[0-9a-f-]{36}(/volume-subpaths/host-outer/mounts/\d+ \(| \(pod folder; mounts beneath it: 2\)$)`
-	reason := "kubelet 1.31 to 1.36 rebuilds its list of volumes from the pod's folder, where a hostPath volume leaves no trace, so it never unmounts that volume's subPaths"
+	reason := "kubelet 1.31 to 1.37 rebuilds its list of volumes from the pod's folder, where a hostPath volume leaves no trace, so it never unmounts that volume's subPaths"
 	// This race is rare, so a deviation of its own would be called stale on most runs.
 	if mishandlesEndedSandbox(node) {
 		match += `|^containerd-shim-runc-v2 \(pid |/io\.containerd\.grpc\.v1\.cri/sandboxes/[0-9a-f]{64}/shm \(`

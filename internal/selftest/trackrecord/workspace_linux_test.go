@@ -70,6 +70,6 @@ func TestTheStoreTakesJustTheSuppliablePrograms(t *testing.T) {
 	store, err := programs.NewStore(programs.Options{Binaries: bin, Progress: &said})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(store.CheckBinaries(t.Context())).To(Succeed())
-	g.Expect(said.String()).NotTo(ContainSubstring("pinned"))
+	g.Expect(said.String()).NotTo(ContainSubstring("Not there"))
 	g.Expect(strings.Count(said.String(), programs.KubernetesVersion)).To(Equal(len(suppliable)))
 }
