@@ -6,7 +6,10 @@ kube() { kubectl --kubeconfig /etc/kubernetes/admin.conf --cache-dir /dev/null -
 
 case $1 in
 install)
-  kubeadm init --config "$2"
+  # By default an upgrade spends two minutes waiting for kubelet's next look at a pod, and for the old API server's watches.
+  sed -e '/^kind: KubeletConfiguration/a syncFrequency: 5s' \
+    -e '/^kind: ClusterConfiguration/a apiServer: {extraArgs: [{name: shutdown-send-retry-after, value: "true"}]}' "$2" >kubeadm.yaml
+  kubeadm init --config kubeadm.yaml
   # With no node to run it on, kubeadm leaves out its trial Job, whose pod would linger for a minute.
   kube get nodes --output name | while read -r node; do kube cordon "$node"; done
   ;;

@@ -17,6 +17,7 @@ import (
 const (
 	mostMachines        = 32
 	mostKubeadmMachines = 6
+	mostUpgrades        = 8
 )
 
 // Crash is a run with a fault, then the recovery, then the retry.
@@ -53,6 +54,10 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 	if r.Kubeadm {
 		// With a peer, each try runs two control planes. More of those only starve one another.
 		pace.Most, pace.NeverIdle = mostKubeadmMachines, r.peer != nil
+	}
+	if r.oldInstall != nil {
+		// An upgrade mostly waits for kubelet.
+		pace.Most, pace.Turns = min(mostUpgrades, 2*sweep.Busy()), nil
 	}
 	r.Trial.Say("Trying %d crash points of %s, which takes about %s", len(points), r.Name, r.estimate(b, len(points)))
 	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {

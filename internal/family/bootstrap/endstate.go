@@ -30,6 +30,10 @@ var mayDiffer = []residue.Rule{
 		Kind: residue.File, Match: regexp.MustCompile(`^/var/lib/kubelet/pods/[^/]+/containers/`),
 		Reason: "kubelet keeps a log of how each container ended, and a busy machine restarts some",
 	},
+	{
+		Kind: residue.File, Match: regexp.MustCompile(`^/var/lib/kubelet/actuated_pods_state\b`),
+		Reason: "kubelet lists a pod that is gone until its next garbage collection",
+	},
 }
 
 // printedState is the lines of the state command, or its failure.
