@@ -56,8 +56,7 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 		pace.Most, pace.NeverIdle = mostKubeadmMachines, r.peer != nil
 	}
 	if r.oldInstall != nil {
-		// An upgrade mostly waits for kubelet.
-		pace.Most, pace.Turns = min(mostUpgrades, 2*sweep.Busy()), nil
+		pace.Most = mostUpgrades
 	}
 	r.Trial.Say("Trying %d crash points of %s, which takes about %s", len(points), r.Name, r.estimate(b, len(points)))
 	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {
@@ -97,6 +96,9 @@ func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectat
 			// What the command itself changes must be named as on the undisturbed machine.
 			if err := s.prepare(ctx, len(b.Changes) > 0); err != nil {
 				return err
+			}
+			if r.oldInstall != nil {
+				idle() // From here on, an upgrade mostly waits for kubelet.
 			}
 			request := s.watched()
 			request.Fault = &fault

@@ -10,6 +10,7 @@ import (
 
 const (
 	recoverIsClean   = "bootstrap.recover-is-clean"
+	rerunIsHarmless  = "bootstrap.rerun-is-harmless"
 	survivesPowerCut = "bootstrap.survives-power-cut"
 )
 
@@ -58,6 +59,11 @@ var kubeadmFaults = []knownFault{
 		first: 36, last: 36, builtins: []string{joinName},
 		shows:  map[string][]string{recoverIsClean: {`^the state line "peerURLs":.*"isLearner":true$`}},
 		reason: "kubeadm reset does not remove the etcd learner of a join that ended before its Node was registered",
+	},
+	{
+		last: 37, builtins: []string{upgradeName},
+		shows:  map[string][]string{rerunIsHarmless: {`^/etc/kubernetes/(super-)?admin\.conf \(changed\)$`}},
+		reason: "kubeadm upgrade apply renews the administrators' certificates even if there is nothing to upgrade",
 	},
 }
 

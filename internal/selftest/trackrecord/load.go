@@ -49,7 +49,7 @@ func folderNames(dir string) (names []string, err error) {
 		return nil, fmt.Errorf("listing the entries: %w", err)
 	}
 	for _, file := range files {
-		if file.IsDir() {
+		if file.IsDir() && file.Name() != toolsFolder {
 			names = append(names, file.Name())
 		}
 	}

@@ -14,6 +14,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 )
 
+// toolsFolder, beside the entries, has the scripts that several of them prepare with.
+const toolsFolder = "_tools"
+
 // suppliable lists what kubernetes.binaries takes. It refuses a folder with none of them.
 var suppliable = []programs.Program{
 	programs.Etcd, programs.KubeAPIServer, programs.KubeControllerManager, programs.KubeScheduler, programs.Kubelet, programs.Kubeadm,
@@ -50,7 +53,11 @@ func (e Entry) SetUp(ctx context.Context, release Release, dir string) (Workspac
 		sources = append(sources, installed)
 	}
 	if len(release.Prepare) > 0 {
-		if err := prepare(ctx, release.Prepare, work, pathAfter(sources...), filepath.Join(dir, "prepare.log")); err != nil {
+		tools, err := filepath.Abs(filepath.Join(e.Dir, "..", toolsFolder))
+		if err != nil {
+			return Workspace{}, err
+		}
+		if err := prepare(ctx, release.Prepare, work, pathAfter(append([]string{tools}, sources...)...), filepath.Join(dir, "prepare.log")); err != nil {
 			return Workspace{}, err
 		}
 	}
