@@ -29,7 +29,7 @@ var (
 )
 
 // upgradedFrom is, for a minor version, the release of the one before at which an upgrade starts.
-var upgradedFrom = map[uint]string{32: "v1.31.14", 33: "v1.32.13", 34: "v1.33.13", 35: "v1.34.4", 36: "v1.35.12", 37: KubernetesVersion}
+var upgradedFrom = map[uint]string{32: "v1.31.13", 33: "v1.32.13", 34: "v1.33.13", 35: "v1.34.4", 36: "v1.35.12", 37: KubernetesVersion}
 
 // chosenReleases gives the version of each module that is not to be the pinned one.
 func chosenReleases(kubernetes string) ([]module.Version, error) {
