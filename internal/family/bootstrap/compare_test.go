@@ -1,8 +1,11 @@
 package bootstrap
 
 import (
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
 )
 
 func TestScatteredFailuresEarnMoreUndisturbedRunsThanAStretchOfThem(t *testing.T) {
@@ -23,6 +26,19 @@ func TestScatteredFailuresEarnMoreUndisturbedRunsThanAStretchOfThem(t *testing.T
 		}
 		if made != want {
 			t.Errorf("%s: %d runs, not %d", points, made, want)
+		}
+	}
+}
+
+func TestKubeletsOwnBookkeepingMayDiffer(t *testing.T) {
+	for name, want := range map[string]bool{
+		"the removal of /var/lib/kubelet/pods/1/containers/etcd/2": true,
+		"/var/lib/kubelet/allocated_pods_state":                    true,
+		"the removal of /var/lib/kubelet/allocated_pods_state":     false,
+		"/var/lib/kubelet/config.yaml":                             false,
+	} {
+		if got := slices.ContainsFunc(mayDiffer, func(rule residue.Rule) bool { return rule.Match.MatchString(name) }); got != want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -27,12 +27,12 @@ var mayDiffer = []residue.Rule{
 		Reason: "containerd numbers its own files as it goes; its containers and mounts are compared",
 	},
 	{
-		Kind: residue.File, Match: regexp.MustCompile(`^/var/lib/kubelet/pods/[^/]+/containers/`),
+		Kind: residue.File, Match: regexp.MustCompile(`^(the removal of )?/var/lib/kubelet/pods/[^/]+/containers/`),
 		Reason: "kubelet keeps a log of how each container ended, and a busy machine restarts some",
 	},
 	{
-		Kind: residue.File, Match: regexp.MustCompile(`^/var/lib/kubelet/actuated_pods_state\b`),
-		Reason: "kubelet lists a pod that is gone until its next garbage collection",
+		Kind: residue.File, Match: regexp.MustCompile(`^/var/lib/kubelet/(actuated|allocated)_pods_state$`),
+		Reason: "kubelet lists a pod that is gone until it next has cause to write the file",
 	},
 }
 
