@@ -1,0 +1,28 @@
+#!/bin/bash
+# Calls the plugins as a container runtime does.
+set -eu
+export CNI_PATH=$PWD/bin CNI_CONTAINERID=pod CNI_NETNS=/run/netns/pod CNI_IFNAME=eth0
+
+# plugin COMMAND TYPE KEYS
+plugin() {
+	CNI_COMMAND=$1 "bin/$2" <<<'{"cniVersion": "0.4.0", "name": "example", "type": "'"$2"'", '"$3}"
+}
+
+ipam='"ipam": {"type": "host-local", "subnet": "10.99.0.0/24"}'
+
+case $1 in
+setup)
+	# The first namespace leaves a mount on /run/netns.
+	ip netns add first
+	ip netns delete first
+	echo 1 >/proc/sys/net/ipv4/ip_forward
+	;;
+add)
+	ip netns add pod
+	plugin ADD ptp "$ipam"
+	;;
+del)
+	ip netns delete pod
+	plugin DEL ptp "$ipam"
+	;;
+esac
