@@ -124,7 +124,7 @@ func TestTheConfigsWordOnTheHelperIsChecked(t *testing.T) {
 func TestKubeadmsDeviationsAreTiedToItsVersion(t *testing.T) {
 	builtIn, users := kubeadm(), kubeadm()
 	builtIn.Builtin = kubeadmName
-	if len(builtIn.Deviations("v1.37.3")) == 0 || len(builtIn.Deviations("v1.38.0-alpha.1")) > 0 || len(users.Deviations("v1.36.3")) > 0 {
+	if len(builtIn.Deviations("v1.36.3")) == 0 || len(builtIn.Deviations("v1.37.3")) == 0 || len(builtIn.Deviations("v1.38.0-alpha.1")) > 0 || len(users.Deviations("v1.36.3")) > 0 {
 		t.Error("they must apply to the built-in subject up to v1.37, and to nothing else")
 	}
 }

@@ -53,7 +53,7 @@ func TestChooseWindowsTakesAnOldKubeletOnlyIfItIsDisposable(t *testing.T) {
 
 func TestTheForcedDeleteDeviationIsNarrow(t *testing.T) {
 	g := NewWithT(t)
-	for kubelet, count := range map[string]int{"v1.30.9": 0, "v1.31.4": 1, "v1.37.3+k3s1": 1, "v1.38.0-alpha.1": 0, "unknown": 0} {
+	for kubelet, count := range map[string]int{"v1.30.9": 0, "v1.31.4": 1, "v1.36.3+k3s1": 1, "v1.37.3": 1, "v1.38.0-alpha.1": 0, "unknown": 0} {
 		g.Expect(forcedDeleteDeviations(madeUpNode("node", "linux", kubelet, nil))).To(HaveLen(count), kubelet)
 	}
 	match := forcedDeleteDeviations(madeUpNode("node", "linux", "v1.36.3", nil))[0].Match
