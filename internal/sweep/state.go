@@ -57,6 +57,8 @@ type thing struct {
 type expected struct {
 	// least and most differ for what comes and goes.
 	least, most int
+	// changed means that it was there before the run.
+	changed bool
 	// fields holds nil for one that varies.
 	fields map[string]*string
 }
@@ -120,6 +122,7 @@ func (e *Expectation) group(state State) map[thing][]Fact {
 func (x *expected) observe(facts []Fact) {
 	x.most = max(x.most, len(facts))
 	for _, fact := range facts {
+		x.changed = fact.Item.Change == residue.Changed
 		for _, field := range fact.Fields {
 			if value, known := x.fields[field.Name]; !known {
 				x.fields[field.Name] = &field.Value
@@ -160,6 +163,9 @@ func (e *Expectation) Differences(state State) (differences, stranded []residue.
 			switch key.kind {
 			case residue.File:
 				item.ID, item.Path = key.name, key.name
+				if want.changed {
+					item.Description = key.name + " lacks the change that the undisturbed run made"
+				}
 			case residue.Object:
 				// An entry for what may outlive an uninstall must not excuse its loss.
 				item.Description, item.Change = item.Description+" (removed, or never made)", residue.Removed

@@ -59,6 +59,13 @@ func TestAsLittleIsMaskedAsTheRunsShow(t *testing.T) {
 	g.Expect(stranded).To(HaveLen(1))
 }
 
+func TestAFileThatWasThereBeforeIsNotCalledMissing(t *testing.T) {
+	edited := file("/conf", "port")
+	edited.Item.Change = residue.Changed
+	differences, _ := Learn(Run{Looks: []State{files(edited)}}).Differences(files())
+	NewWithT(t).Expect(differences).To(ConsistOf(HaveField("Description", "/conf lacks the change that the undisturbed run made")))
+}
+
 func TestARunIsNeverBlamedForItsOwnState(t *testing.T) {
 	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
 	state := rapid.Custom(func(t *rapid.T) State {

@@ -8,6 +8,8 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
+const firstRuns = 3
+
 // compare sets each crash's departures from the undisturbed end state. Runs can agree by
 // chance, so it makes further ones while a retry that worked stands to be blamed.
 func (r *Runner) compare(ctx context.Context, b Baseline, pace sweep.Pace, crashes []Crash) (*sweep.Expectation, error) {
@@ -16,8 +18,7 @@ func (r *Runner) compare(ctx context.Context, b Baseline, pace sweep.Pace, crash
 		for i := range crashes {
 			c := &crashes[i]
 			c.Departures, c.Stranded = expected.Differences(c.end)
-			worked := c.Error == "" && (len(r.retryFailure(b, *c)) == 0 || len(c.Unready) == 0)
-			blamed[i] = worked && len(residue.Untolerated(c.Departures, r.Tolerated())) > 0
+			blamed[i] = r.needsCertainty(b, *c, len(ends))
 		}
 		further := furtherRuns(len(ends), blamed)
 		if len(further) == 0 {
@@ -40,11 +41,22 @@ func (r *Runner) compare(ctx context.Context, b Baseline, pace sweep.Pace, crash
 	}
 }
 
+// needsCertainty reports whether a crash's departures are worth more undisturbed runs than those made.
+func (r *Runner) needsCertainty(b Baseline, c Crash, made int) bool {
+	if c.Error != "" || len(residue.Untolerated(c.Departures, r.Tolerated())) == 0 {
+		return false
+	}
+	failure := r.retryFailure(b, c)
+	// Where the retry's own failure settles the verdict, more runs only shorten a list.
+	settled := made >= firstRuns && anyUnexcused(residue.Untolerated(failure, r.Tolerated()), slices.Concat(r.Expected, r.Deviations(b.Version)))
+	return len(failure) == 0 || len(c.Unready) == 0 && !settled
+}
+
 // furtherRuns gives, for each run of the next round, how many came before it. A third
 // run shows most of what varies. Ten miss a choice between two orders once in 512 times.
 // A flaw fails points that follow one another; scattered ones may show a rarer chance.
 func furtherRuns(made int, blamed []bool) (earlier []int) {
-	const first, round, most, scattered = 3, 10, 50, 4
+	const round, most, scattered = 10, 50, 4
 	stretches := 0
 	for i := range blamed {
 		if blamed[i] && (i == 0 || !blamed[i-1]) {
@@ -54,8 +66,8 @@ func furtherRuns(made int, blamed []bool) (earlier []int) {
 	wanted := made
 	switch {
 	case stretches == 0:
-	case made < first:
-		wanted = first
+	case made < firstRuns:
+		wanted = firstRuns
 	case made < round:
 		wanted = round
 	case stretches >= scattered:

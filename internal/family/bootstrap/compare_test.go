@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
+
+	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 )
 
@@ -28,6 +31,19 @@ func TestScatteredFailuresEarnMoreUndisturbedRunsThanAStretchOfThem(t *testing.T
 			t.Errorf("%s: %d runs, not %d", points, made, want)
 		}
 	}
+}
+
+func TestARetryThatFailedEarnsOnlyAThirdRunUnlessItIsExcused(t *testing.T) {
+	g, runner := NewWithT(t), &Runner{}
+	crash := Crash{Departures: []residue.Item{{Kind: residue.File, Description: "/etc/x"}}}
+	g.Expect(runner.needsCertainty(Baseline{}, crash, firstRuns)).To(BeTrue())
+
+	crash.Run.Exit.Code, crash.Retry.Exit.Code = 1, 1
+	g.Expect(runner.needsCertainty(Baseline{}, crash, firstRuns-1)).To(BeTrue())
+	g.Expect(runner.needsCertainty(Baseline{}, crash, firstRuns)).To(BeFalse())
+
+	runner.Expected = []config.Deviation{{Match: config.MustPattern("^the retry ended")}}
+	g.Expect(runner.needsCertainty(Baseline{}, crash, firstRuns)).To(BeTrue())
 }
 
 func TestKubeletsOwnBookkeepingMayDiffer(t *testing.T) {

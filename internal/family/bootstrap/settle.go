@@ -20,11 +20,15 @@ type Recovery struct {
 // hurryAfter shortens the remaining waits once a finding has failed the scenario
 // for certain. What they find is still listed.
 func (s *scenario) hurryAfter(findings []residue.Item) {
-	if slices.ContainsFunc(s.machine.Blamed(findings), func(item residue.Item) bool {
-		return !slices.ContainsFunc(s.Expected, func(d config.Deviation) bool { return d.Match.MatchString(item.Description) })
-	}) {
+	if anyUnexcused(s.machine.Blamed(findings), s.Expected) {
 		s.machine.Trial = hurried{s.Trial}
 	}
+}
+
+func anyUnexcused(findings []residue.Item, deviations []config.Deviation) bool {
+	return slices.ContainsFunc(findings, func(item residue.Item) bool {
+		return !slices.ContainsFunc(deviations, func(d config.Deviation) bool { return d.Match.MatchString(item.Description) })
+	})
 }
 
 // hurried waits no longer than watch-quiet for anything.
