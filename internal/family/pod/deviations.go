@@ -3,6 +3,8 @@ package pod
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/aftermath-e2e/aftermath/e2e/config"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/harness/workload"
@@ -31,12 +33,23 @@ var emptyLease = config.Deviation{
 	Link:   "https://github.com/containernetworking/plugins/issues/498",
 }
 
+var forgottenProbes = config.Deviation{
+	Case:   config.MustPattern(`^run/kubelet-killed`),
+	Match:  config.MustPattern("^" + lostReadiness + "$"),
+	Reason: "before 1.35, a restarted kubelet takes a container for not ready until it has probed it again",
+	Link:   "https://github.com/kubernetes/kubernetes/issues/100277",
+}
+
 // knownFaults have no requirement yet.
 func (r Reference) knownFaults() []config.Deviation {
+	faults := []config.Deviation{emptyLease}
 	if workload.IsContainerd2Before24(r.Runtime) {
-		return append(slices.Clone(containerdFaults), emptyLease)
+		faults = append(faults, containerdFaults...)
 	}
-	return []config.Deviation{emptyLease}
+	if kubelet, err := version.ParseMajorMinor(r.Kubelet); err == nil && kubelet.LessThan(version.MajorMinor(1, 35)) {
+		faults = append(faults, forgottenProbes)
+	}
+	return faults
 }
 
 func excuses(fault config.Deviation, point string, item residue.Item) bool {

@@ -3,6 +3,10 @@ package pod
 import (
 	"testing"
 
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 )
 
@@ -24,4 +28,18 @@ func TestAKnownFaultIsExcusedOnlyAfterItsOwnCause(t *testing.T) {
 			t.Errorf("%+v got %v", c, got)
 		}
 	}
+}
+
+func TestLostReadinessIsBlamedButForAnOldKubeletsRestart(t *testing.T) {
+	g := NewWithT(t)
+	changedAt := func(condition corev1.PodConditionType, second int64) view {
+		return view{pod: &corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: condition, LastTransitionTime: metav1.Unix(second, 0)}}}}}
+	}
+	g.Expect(losses(changedAt(corev1.ContainersReady, 1), changedAt(corev1.ContainersReady, 1))).To(BeEmpty())
+	g.Expect(losses(changedAt(corev1.PodReady, 2), changedAt(corev1.PodReady, 1))).To(BeEmpty())
+	lost := losses(changedAt(corev1.ContainersReady, 2), changedAt(corev1.ContainersReady, 1))
+
+	g.Expect(Reference{Kubelet: "v1.34.3-eks-1"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(HaveLen(1))
+	g.Expect(Reference{Kubelet: "v1.34.3"}.Deviations("pod.survives-restart", "run/runtime-killed", lost)).To(BeEmpty())
+	g.Expect(Reference{Kubelet: "v1.35.0"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(BeEmpty())
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,6 +47,9 @@ func (s *scenario) strikeRunning(ctx context.Context, p Point) (err error) {
 	case syncDisk:
 		err = s.node.(proxy.PowerCutter).Sync(ctx)
 	}
+	if err == nil && p.Victim == trace.Kubelet && hasProbe(s.pod.Object) {
+		err = poll.Sleep(ctx, newContainerAge)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,6 +72,15 @@ func (s *scenario) strikeRunning(ctx context.Context, p Point) (err error) {
 		return s.awaitVolumeManager(ctx)
 	}
 	return nil
+}
+
+// newContainerAge outlasts the 10 s for which a starting kubelet takes a container for new, and probes it afresh.
+const newContainerAge = 11 * time.Second
+
+func hasProbe(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+		return c.ReadinessProbe != nil || c.StartupProbe != nil
+	})
 }
 
 // deleteClaims leaves each waiting for the pod to go.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -58,7 +59,22 @@ func losses(now, before view) []residue.Item {
 			items = append(items, outcome("container %s was started again", is.Name))
 		}
 	}
+	if !readySince(now.pod).Equal(readySince(before.pod)) {
+		items = append(items, outcome(lostReadiness))
+	}
 	return items
+}
+
+const lostReadiness = "the pod was not Ready for a time, which takes it out of its Services"
+
+// readySince asks the condition that is kubelet's alone. The control plane clears Ready too, for a node that is slow to return.
+func readySince(pod *corev1.Pod) time.Time {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.ContainersReady {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	return time.Time{}
 }
 
 // awaitWorking proves the premise: that the pod, undisturbed, is Ready, passes its check and answers.
