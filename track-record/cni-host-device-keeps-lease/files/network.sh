@@ -1,0 +1,33 @@
+#!/bin/bash
+# Calls the plugins as a container runtime does.
+set -eu
+export CNI_PATH=$PWD/bin CNI_CONTAINERID=pod CNI_NETNS=/run/netns/pod CNI_IFNAME=eth0
+
+# plugin COMMAND TYPE KEYS
+plugin() {
+	CNI_COMMAND=$1 "bin/$2" <<<'{"cniVersion": "0.4.0", "name": "example", "type": "'"$2"'", '"$3}"
+}
+
+ipam='"ipam": {"type": "host-local", "subnet": "10.99.0.0/24"}'
+device='"device": "card", '$ipam
+
+case $1 in
+setup)
+	# The first namespace leaves a mount on /run/netns.
+	ip netns add first
+	ip netns delete first
+	# One end of a pair stands for a network card.
+	ip link add card index 4242 type veth peer name wire
+	;;
+add)
+	ip netns add pod
+	plugin ADD host-device "$device"
+	# The pod has run long enough for its lease to reach the disk.
+	sync --file-system /var/lib/cni
+	;;
+del)
+	mountpoint -q "$CNI_NETNS" || CNI_NETNS=
+	plugin DEL host-device "$device"
+	[ ! -e /run/netns/pod ] || ip netns delete pod
+	;;
+esac
