@@ -141,7 +141,7 @@ func check(request Request) (cache string, traits provision.Traits, err error) {
 
 // Authorise lets sudo ask for a password now: later the run is in the background.
 func Authorise(settings suite.Settings) error {
-	if !settings.Sudo || exec.Command("sudo", "-n", "true").Run() == nil {
+	if !settings.Sudo || os.Geteuid() == 0 || exec.Command("sudo", "-n", "true").Run() == nil {
 		return nil
 	}
 	command := exec.Command("sudo", "-v")
