@@ -47,7 +47,8 @@ func TestUnderQEMU(t *testing.T) {
 			args := []string{
 				"-nodefaults", "-no-reboot", "-nic", "none", "-display", "none", "-serial", "stdio",
 				"-accel", "tcg", "-smp", "2", "-m", guestMemory, "-kernel", "kernel", "-initrd", "initramfs",
-				"-append", "console=ttyS0 quiet panic=-1 mitigations=off cgroup_no_v1=all manager=" + manager,
+				// Unless it trusts the TSC, the kernel asks an emulated device for the time.
+				"-append", "console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable cgroup_no_v1=all manager=" + manager,
 			}
 			for tag, path := range map[string]string{"usr": "/usr", "test": ".", "cache": "cache"} {
 				args = append(args, "-virtfs", fmt.Sprintf("local,path=%s,mount_tag=%s,security_model=none,readonly=on,multidevs=remap", path, tag))

@@ -8,12 +8,18 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
-// oneOfEachFamily prefers requirements that look at processes, containers or cgroups.
-const oneOfEachFamily = `leak.clean-stop|rotation.node-replaced|bootstrap.helper-torn-down .reference|subpath.node-clean.*linux|` +
-	`adoption.secrets-owned.*1|orphans.none|addon.uninstall-is-clean|pod.node-clean .host-port`
+// runs has a requirement of each family, and prefers those that look at processes, containers or cgroups.
+// Emulated, even an idle cluster takes most of the processor, so what needs none runs apart.
+var runs = []struct{ name, focus string }{
+	{"nodes", `pod.node-clean .host-port|subpath.node-clean.*linux|orphans.none|rotation.node-replaced`},
+	{"scratch", `leak.clean-stop .envtest]|bootstrap.helper-torn-down .reference`},
+	{"add-on", `addon.uninstall-is-clean`},
+	{"adoption", `adoption.secrets-owned.*1`},
+}
 
 // emulated gives an emulated processor the time that it needs.
 const emulated = `formatVersion: 1
@@ -39,14 +45,26 @@ func TestSpecsInGuest(t *testing.T) {
 	if os.Getenv("AFTERMATH_GUEST") == "" {
 		t.Skip("TestUnderQEMU runs this in its guest")
 	}
+	passed := map[catalogue.Family]bool{}
+	for _, run := range runs {
+		t.Run(run.name, func(t *testing.T) {
+			for _, family := range runSpecs(t, run.focus).Families {
+				passed[family.Name] = passed[family.Name] || len(family.Subjects) > 0
+			}
+		})
+	}
+	NewWithT(t).Expect(passed).To(HaveEach(BeTrue()), "a family was only skipped")
+}
+
+func runSpecs(t *testing.T, focus string) *report.Report {
 	g, dir := NewWithT(t), t.TempDir()
 	t.Cleanup(func() { showLogsOnFailure(t, dir) })
 	g.Expect(os.WriteFile(filepath.Join(dir, "emulated.yaml"), []byte(emulated), 0o644)).To(Succeed())
-	run := exec.CommandContext(t.Context(), "/test/aftermath", "run", "--config", "emulated.yaml", "--procs", "2", "--focus", oneOfEachFamily)
+	run := exec.CommandContext(t.Context(), "/test/aftermath", "run", "--config", "emulated.yaml", "--procs", "2", "--focus", focus)
 	run.Dir, run.Stdout, run.Stderr = dir, os.Stdout, os.Stderr
 	g.Expect(run.Run()).To(Succeed())
 
 	outcome, err := report.Read(filepath.Join(dir, "artifacts", report.JSONFile))
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(outcome.Families).To(HaveEach(HaveField("Subjects", Not(BeEmpty()))), "a family was only skipped")
+	return outcome
 }
