@@ -23,6 +23,8 @@ type Pace struct {
 	Turns Turns
 	// Most is how many of its points may be under way.
 	Most int
+	// Group, if set, makes Most count the points of all sweeps that name it.
+	Group string
 	// Patience is how long a try keeps its turn at least. One that takes longer, and
 	// three times as long as is usual, is stalled and costs little.
 	Patience time.Duration
@@ -39,7 +41,10 @@ func Try[P, Evidence any](ctx context.Context, pace Pace, points []P, try func(p
 	var worked durations
 	for i, point := range points {
 		underWay <- struct{}{}
-		endTurn := func() {}
+		endTurn, leaveGroup := func() {}, func() {}
+		if pace.Turns != nil && pace.Group != "" {
+			leaveGroup = pace.Turns.Turn(ctx, pace.Group, pace.Most)
+		}
 		if pace.Turns != nil {
 			endTurn = sync.OnceFunc(pace.Turns.Turn(ctx, "points", Busy()))
 		}
@@ -55,7 +60,7 @@ func Try[P, Evidence any](ctx context.Context, pace Pace, points []P, try func(p
 			lendTurn()
 		})
 		running.Go(func() {
-			defer func() { idle(); endTurn(); <-underWay }()
+			defer func() { idle(); endTurn(); leaveGroup(); <-underWay }()
 			evidence[i] = try(point, idle)
 		})
 	}

@@ -6,9 +6,12 @@ kube() { kubectl --kubeconfig /etc/kubernetes/admin.conf --cache-dir /dev/null -
 
 case $1 in
 install)
-  # By default an upgrade spends two minutes waiting for kubelet's next look at a pod, and for the old API server's watches.
+  # By default an upgrade spends minutes waiting: for kubelet's next look at a pod, for the old API server's
+  # watches, and for requests while etcd is away. Leaders would lose their leases meanwhile, and restart.
+  alone='{extraArgs: [{name: leader-elect, value: "false"}]}'
   sed -e '/^kind: KubeletConfiguration/a syncFrequency: 5s' \
-    -e '/^kind: ClusterConfiguration/a apiServer: {extraArgs: [{name: shutdown-send-retry-after, value: "true"}]}' "$2" >kubeadm.yaml
+    -e '/^kind: ClusterConfiguration/a apiServer: {extraArgs: [{name: shutdown-send-retry-after, value: "true"}, {name: request-timeout, value: 10s}]}' \
+    -e "/^kind: ClusterConfiguration/a controllerManager: $alone\\nscheduler: $alone" "$2" >kubeadm.yaml
   kubeadm init --config kubeadm.yaml
   # With no node to run it on, kubeadm leaves out its trial Job, whose pod would linger for a minute.
   kube get nodes --output name | while read -r node; do kube cordon "$node"; done

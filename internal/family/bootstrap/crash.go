@@ -56,7 +56,8 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 		pace.Most, pace.NeverIdle = mostKubeadmMachines, r.peer != nil
 	}
 	if r.oldInstall != nil {
-		pace.Most = mostUpgrades
+		// Even a control plane that waits costs a tenth of a core.
+		pace.Most, pace.Group = mostUpgrades, "upgrades"
 	}
 	r.Trial.Say("Trying %d crash points of %s, which takes about %s", len(points), r.Name, r.estimate(b, len(points)))
 	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {
