@@ -125,8 +125,9 @@ func TestDocsPageIsCurrent(t *testing.T) {
 	table.WriteString("\n| Requirement | Known-bad subject | What it is | Sound subject |\n|---|---|---|---|\n")
 	for _, requirement := range catalogue.All() {
 		for _, proof := range proofs {
-			if proof.Requirement == requirement.ID {
-				fmt.Fprintf(&table, "| `%s` | `%s` | %s | `%s` |\n", proof.Requirement, proof.Subject, about[proof.Subject], proof.SoundSubject)
+			row := fmt.Sprintf("| `%s` | `%s` | %s | `%s` |\n", proof.Requirement, proof.Subject, about[proof.Subject], proof.SoundSubject)
+			if proof.Requirement == requirement.ID && !strings.Contains(table.String(), row) {
+				table.WriteString(row)
 			}
 		}
 	}
