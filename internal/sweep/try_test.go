@@ -3,6 +3,7 @@ package sweep
 import (
 	"context"
 	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,4 +34,33 @@ func TestATryKeepsItsTurnUntilItIsIdleOrStalled(t *testing.T) {
 			}
 		})
 	}
+}
+
+// groupTurns has one turn for a group, and any number for the rest.
+type groupTurns struct{ oneTurn }
+
+func (g groupTurns) Turn(ctx context.Context, name string, holders int) func() {
+	if name != "group" {
+		return func() {}
+	}
+	return g.oneTurn.Turn(ctx, name, holders)
+}
+
+func TestSweepsOfOneGroupShareItsBoundEvenWhileIdle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, pace := time.Now(), Pace{Turns: groupTurns{make(oneTurn, 1)}, Most: 1, Group: "group"}
+		var sweeps sync.WaitGroup
+		for range 2 {
+			sweeps.Go(func() {
+				Try(t.Context(), pace, []time.Duration{time.Second, time.Second}, func(watch time.Duration, idle func()) bool {
+					idle()
+					time.Sleep(watch)
+					return true
+				})
+			})
+		}
+		if sweeps.Wait(); time.Since(start) != 4*time.Second {
+			t.Errorf("four points of a second took %s", time.Since(start))
+		}
+	})
 }

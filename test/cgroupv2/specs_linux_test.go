@@ -28,7 +28,7 @@ intervals:
   default/wait-residue: [2m, 1s]
   default/wait-start: [10m, 1s]
   default/wait-exit: [5m, 1s]
-  default/wait-pod: [10m, 1s]
+  default/wait-pod: [5m, 1s]
   default/wait-node: [10m, 1s]
   default/wait-rotation: [3m, 1s]
   default/wait-bootstrap: [15m, 1s]

@@ -101,6 +101,9 @@ func kubeadmUpgrade() Subject {
 	subject.Allow = []config.Allow{{
 		Kind: residue.File, Match: config.MustPattern(`^/etc/kubernetes/tmp/kubeadm-`),
 		Reason: "kubeadm keeps the backups of each try at an upgrade",
+	}, {
+		Kind: residue.Output, Match: config.MustPattern(`"Unexpected error when reading response body" err=".*\(Client\.Timeout or context cancellation`),
+		Reason: "kubeadm's requests time out while it replaces etcd, crash or no crash",
 	}}
 	return subject
 }

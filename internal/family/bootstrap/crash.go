@@ -83,6 +83,9 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 // estimate counts a run and a half for each point, and a second for its machine.
 func (r *Runner) estimate(b Baseline, points int) time.Duration {
 	work := time.Duration(points) * (b.Run.Took*3/2 + b.ClusterTook + time.Second)
+	if r.oldInstall != nil {
+		work /= 3 // An upgrade waits for the rest.
+	}
 	return (work/time.Duration(min(points, sweep.Busy()/2)) + r.Trial.Interval("watch-quiet").Timeout).Round(time.Second)
 }
 

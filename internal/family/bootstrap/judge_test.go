@@ -156,6 +156,19 @@ func TestACheckThatCouldNotFailDoesNotPass(t *testing.T) {
 	}
 }
 
+func TestAnUpgradeMayTimeOutWhileEtcdIsAwayAndPrintNoOtherError(t *testing.T) {
+	const reading = `E1231 11:26:47.228221     541 request.go:1198] "Unexpected error when reading response body" `
+	crash, upgrade := sampleCrash("sign/SIGKILL"), builtins[upgradeName]
+	crash.Retry.ErrorLines = []string{
+		reading + `err="net/http: request canceled (Client.Timeout or context cancellation while reading body)"`,
+		reading + `err="context deadline exceeded (Client.Timeout or context cancellation while reading body)"`,
+		reading + `err="unexpected EOF"`,
+	}
+	if left := residue.Untolerated(upgrade.Quiet(sampleBaseline(), crash).Items, upgrade.Tolerated()); len(left) != 1 || !strings.Contains(left[0].Description, "EOF") {
+		t.Errorf("left %v", left)
+	}
+}
+
 func TestAFailedRetryIsNotBuriedInItsConsequences(t *testing.T) {
 	missing := slices.Repeat([]residue.Item{{Kind: residue.File, Description: "/etc/x is missing"}}, 50)
 	unready := []residue.Item{{Kind: residue.Outcome, Description: "not ready"}}
