@@ -46,7 +46,7 @@ func (r Reference) knownFaults() []config.Deviation {
 	if workload.IsContainerd2Before24(r.Runtime) {
 		faults = append(faults, containerdFaults...)
 	}
-	if kubelet, err := version.ParseMajorMinor(r.Kubelet); err == nil && kubelet.LessThan(version.MajorMinor(1, 35)) {
+	if kubelet, err := version.ParseMajorMinor(r.Kubelet); err == nil && r.HasProbe && kubelet.LessThan(version.MajorMinor(1, 35)) {
 		faults = append(faults, forgottenProbes)
 	}
 	return faults

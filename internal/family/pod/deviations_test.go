@@ -39,7 +39,8 @@ func TestLostReadinessIsBlamedButForAnOldKubeletsRestart(t *testing.T) {
 	g.Expect(losses(changedAt(corev1.PodReady, 2), changedAt(corev1.PodReady, 1))).To(BeEmpty())
 	lost := losses(changedAt(corev1.ContainersReady, 2), changedAt(corev1.ContainersReady, 1))
 
-	g.Expect(Reference{Kubelet: "v1.34.3-eks-1"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(HaveLen(1))
-	g.Expect(Reference{Kubelet: "v1.34.3"}.Deviations("pod.survives-restart", "run/runtime-killed", lost)).To(BeEmpty())
-	g.Expect(Reference{Kubelet: "v1.35.0"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(BeEmpty())
+	g.Expect(Reference{HasProbe: true, Kubelet: "v1.34.3-eks-1"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(HaveLen(1))
+	g.Expect(Reference{HasProbe: true, Kubelet: "v1.34.3"}.Deviations("pod.survives-restart", "run/runtime-killed", lost)).To(BeEmpty())
+	g.Expect(Reference{HasProbe: true, Kubelet: "v1.35.0"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(BeEmpty())
+	g.Expect(Reference{Kubelet: "v1.34.3"}.Deviations("pod.survives-restart", "run/kubelet-killed", lost)).To(BeEmpty())
 }

@@ -67,7 +67,7 @@ func losses(now, before view) []residue.Item {
 
 const lostReadiness = "the pod was not Ready for a time, which takes it out of its Services"
 
-// readySince asks the condition that is kubelet's alone. The control plane clears Ready too, for a node that is slow to return.
+// readySince asks the condition that only kubelet writes. The control plane clears Ready too, for a node that is slow to return.
 func readySince(pod *corev1.Pod) time.Time {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.ContainersReady {

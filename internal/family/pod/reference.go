@@ -22,6 +22,7 @@ type Reference struct {
 	Kubelet, Runtime string
 	Steps            map[string][]trace.DaemonStep
 	HasClaims        bool
+	HasProbe         bool
 
 	// Running has what the node held in each life, and PerPod is for a ledger.
 	Running []sweep.Run
@@ -150,7 +151,7 @@ func (r *Reference) learn(lives [2]life, s *scenario) error {
 			return errors.New("kubelet and the runtime were seen to take no step for the pod's " + stage)
 		}
 	}
-	r.HasClaims = len(claims(a.pod)) > 0
+	r.HasClaims, r.HasProbe = len(claims(a.pod)) > 0, hasProbe(a.pod)
 	r.Printed, r.PrintsAlike = a.printed, a.printed == b.printed
 	r.Answering = common(a.answering, b.answering)
 	r.Silent = union(slices.Sorted(maps.Keys(a.silent)), slices.Sorted(maps.Keys(b.silent))...)
