@@ -16,7 +16,7 @@ const (
 
 // knownFault is one of kubeadm's, as docs/findings.md describes them.
 type knownFault struct {
-	// first and last are the oldest and the newest minor version that were seen to have it.
+	// first and last are the oldest and the newest minor version that are known to have it.
 	first, last uint
 	builtins    []string
 	// shows lists, for each requirement, patterns of what it finds.
@@ -44,19 +44,19 @@ var kubeadmFaults = []knownFault{
 		reason: "kubeadm reset leaves the empty folders that kubelet made for the control plane's hostPath volumes",
 	},
 	{
-		first: 36, last: 36, builtins: []string{kubeadmName, joinName},
+		first: 36, last: 37, builtins: []string{kubeadmName, joinName},
 		shows:  map[string][]string{survivesPowerCut: {`^/etc/kubernetes/pki/ca\.crt \(kept, but (changed|removed)\)$`}},
 		reason: "kubeadm reports success before its keys and certificates are on the disk",
 	},
 	{
-		first: 36, last: 36, builtins: []string{kubeadmName, joinName},
+		first: 36, last: 37, builtins: []string{kubeadmName, joinName},
 		shows: map[string][]string{survivesPowerCut: {
 			`^the retry ended .*\[ERROR DirAvailable--var-lib-etcd\]`, `^the ready command ended .*admin\.conf: no such file`, followsFromFailure,
 		}},
 		reason: "kubeadm reset takes an etcd manifest that a power cut has emptied for external etcd, and keeps the data that then stops the retry",
 	},
 	{
-		first: 36, last: 36, builtins: []string{joinName},
+		first: 36, last: 37, builtins: []string{joinName},
 		shows:  map[string][]string{recoverIsClean: {`^the state line "peerURLs":.*"isLearner":true$`}},
 		reason: "kubeadm reset does not remove the etcd learner of a join that ended before its Node was registered",
 	},
