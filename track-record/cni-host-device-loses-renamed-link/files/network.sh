@@ -1,0 +1,31 @@
+#!/bin/bash
+# Calls the plugins as a container runtime does.
+set -eu
+export CNI_PATH=$PWD/bin CNI_CONTAINERID=pod CNI_NETNS=/run/netns/pod CNI_IFNAME=eth0
+
+# plugin COMMAND TYPE KEYS
+plugin() {
+	CNI_COMMAND=$1 "bin/$2" <<<'{"cniVersion": "0.4.0", "name": "example", "type": "'"$2"'", '"$3}"
+}
+
+device='"device": "card"'
+
+case $1 in
+setup)
+	# The first namespace leaves a mount on /run/netns.
+	ip netns add first
+	ip netns delete first
+	# One end of a pair stands for a network card.
+	ip link add card index 4242 type veth peer name wire
+	;;
+add)
+	ip netns add pod
+	plugin ADD host-device "$device"
+	ip -netns pod link set eth0 down
+	ip -netns pod link set eth0 name lan
+	;;
+del)
+	plugin DEL host-device "$device"
+	ip netns delete pod
+	;;
+esac
