@@ -1,12 +1,7 @@
 #!/bin/bash
 # Calls the plugins as a container runtime does.
 set -eu
-export CNI_PATH=$PWD/bin CNI_CONTAINERID=pod CNI_NETNS=/run/netns/pod CNI_IFNAME=eth0
-
-# plugin COMMAND TYPE KEYS
-plugin() {
-	CNI_COMMAND=$1 "bin/$2" <<<'{"cniVersion": "0.4.0", "name": "example", "type": "'"$2"'", '"$3}"
-}
+. ./cni.sh
 
 ipam='"ipam": {"type": "host-local", "subnet": "10.99.0.0/24"}'
 
