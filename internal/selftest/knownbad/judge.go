@@ -30,11 +30,11 @@ type Result struct {
 // reason and the sound one passed.
 func (p Proof) Judge(bad, sound *report.Report) Result {
 	result := Result{Requirement: p.Requirement, Subject: p.Subject}
-	finding, found := p.expectedFinding(bad)
+	finding, failedCase, found := p.expectedFinding(bad)
 	switch {
 	case !found:
 		result.Reason = fmt.Sprintf("it did not fail with residue matching %q: %s", p.Reason, p.outcomes(bad))
-	case !p.passes(sound):
+	case !p.passes(sound, failedCase):
 		result.Reason = fmt.Sprintf("the sound subject (%s) did not pass: %s", p.SoundSubject, p.outcomes(sound))
 	default:
 		result.Caught, result.Reason = true, finding
@@ -42,32 +42,35 @@ func (p Proof) Judge(bad, sound *report.Report) Result {
 	return result
 }
 
-func (p Proof) expectedFinding(r *report.Report) (string, bool) {
+func (p Proof) expectedFinding(r *report.Report) (line, failedCase string, found bool) {
 	for _, result := range r.Results {
 		if result.Requirement != p.Requirement || result.Status != report.Failed || (!p.Case.IsZero() && !p.Case.MatchString(result.Case)) {
 			continue
 		}
 		for _, finding := range result.Residue {
 			if line := string(finding.Kind) + " " + finding.Description; p.Reason.MatchString(line) {
-				return line, true
+				return line, result.Case, true
 			}
 		}
 	}
-	return "", false
+	return "", "", false
 }
 
-func (p Proof) passes(r *report.Report) bool {
-	passed := false
+// passes does not let other cases stand in for a skip of the one that failed.
+func (p Proof) passes(r *report.Report, failedCase string) bool {
+	passed, skipped := map[string]bool{}, map[string]bool{}
 	for _, result := range r.Results {
-		if result.Requirement != p.Requirement || result.Status == report.Skipped || result.Status == report.NotRun {
-			continue
-		}
-		if result.Status != report.Passed {
+		switch {
+		case result.Requirement != p.Requirement || result.Status == report.NotRun:
+		case result.Status == report.Passed:
+			passed[result.Case] = true
+		case result.Status == report.Skipped:
+			skipped[result.Case] = true
+		default:
 			return false
 		}
-		passed = true
 	}
-	return passed && len(r.Problems) == 0
+	return len(passed) > 0 && (passed[failedCase] || !skipped[failedCase]) && len(r.Problems) == 0
 }
 
 func (p Proof) outcomes(r *report.Report) string {

@@ -111,6 +111,10 @@ func TestAProofCountsOnlyForTheExpectedReason(t *testing.T) {
 		g.Expect(proof.Judge(bad, run(status, "")).Caught).To(BeFalse(), "sound subject %s", status)
 	}
 
+	partly := run(report.Skipped, "")
+	partly.Results = append(partly.Results, report.Result{Requirement: "leak.clean-stop", Case: "other", Status: report.Passed})
+	g.Expect(proof.Judge(bad, partly).Caught).To(BeFalse(), "the sound subject skipped the case that failed")
+
 	proof.Case, bad.Results[0].Case = config.MustPattern("SIGKILL"), "undisturbed"
 	g.Expect(proof.Judge(bad, sound).Caught).To(BeFalse(), "another case failed")
 }

@@ -14,8 +14,11 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/selftest/knownbad"
 )
 
-// knownBadProcs lets a run's long waits overlap.
-const knownBadProcs = 6
+const (
+	knownBadJSON = "known-bad.json"
+	// knownBadProcs lets a run's long waits overlap.
+	knownBadProcs = 6
+)
 
 // KnownBad runs the requirements that match focus on their known-bad and sound subjects.
 func (p Prover) KnownBad(ctx context.Context, focus *regexp.Regexp) error {
@@ -28,6 +31,9 @@ func (p Prover) KnownBad(ctx context.Context, focus *regexp.Regexp) error {
 		return err
 	}
 
+	if err := p.forget(knownBadJSON); err != nil {
+		return err
+	}
 	reports := map[string]*report.Report{}
 	for i, run := range runs {
 		_, _ = fmt.Fprintf(p.Out, "[%2d/%d] %s ... ", i+1, len(runs), run.Subject)
@@ -48,7 +54,7 @@ func (p Prover) KnownBad(ctx context.Context, focus *regexp.Regexp) error {
 	slices.SortStableFunc(file.Results, func(a, b knownbad.Result) int {
 		return catalogue.Index(a.Requirement) - catalogue.Index(b.Requirement)
 	})
-	if err := writeJSON(p.Settings.Artifacts, "known-bad.json", file); err != nil {
+	if err := writeJSON(p.Settings.Artifacts, knownBadJSON, file); err != nil {
 		return err
 	}
 	return p.showCatches(file.Results)

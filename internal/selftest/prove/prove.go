@@ -41,6 +41,11 @@ func (p Prover) run(ctx context.Context, folder, knownBad string, request driver
 	return outcome, context.Cause(ctx)
 }
 
+// forget keeps an earlier run's results from passing for those of one that is interrupted.
+func (p Prover) forget(name string) error {
+	return os.RemoveAll(filepath.Join(p.Settings.Artifacts, name))
+}
+
 func writeJSON[T any](dir, name string, value T) error {
 	encoded, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {

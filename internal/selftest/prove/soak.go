@@ -13,8 +13,11 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/run/driver"
 )
 
-// loadedEvery puts three of ten rounds under load.
-const loadedEvery = 3
+const (
+	soakJSON = "soak.json"
+	// loadedEvery puts three of ten rounds under load.
+	loadedEvery = 3
+)
 
 type soakFile struct {
 	FormatVersion int        `json:"formatVersion"`
@@ -31,6 +34,9 @@ type soakRate struct {
 // Soak repeats the suite in random order, and fails unless every round passes,
 // with the same status for every result.
 func (p Prover) Soak(ctx context.Context, focus []string, rounds int) error {
+	if err := p.forget(soakJSON); err != nil {
+		return err
+	}
 	var reports []*report.Report
 	troubled := false
 	for round := 1; round <= rounds; round++ {
@@ -58,8 +64,9 @@ func (p Prover) Soak(ctx context.Context, focus []string, rounds int) error {
 		troubled = troubled || rate.Steady < rounds
 		_, _ = fmt.Fprintf(table, "%s\t%d of %d\n", rate.Requirement, rate.Steady, rounds)
 	}
+	_, _ = fmt.Fprintf(table, "\n%d of %d requirements were measured; the others were never judged.\n", len(file.Requirements), len(catalogue.All()))
 	_ = table.Flush()
-	if err := writeJSON(p.Settings.Artifacts, "soak.json", file); err != nil || !troubled {
+	if err := writeJSON(p.Settings.Artifacts, soakJSON, file); err != nil || !troubled {
 		return err
 	}
 	return ErrNotShown
