@@ -1,4 +1,4 @@
-report: https://github.com/containernetworking/plugins/pull/686
+report: https://github.com/containernetworking/plugins/issues/685
 project: CNI plugins
 fault: DEL fails once the pod's network namespace is gone
 requirement: bootstrap.recover-is-clean

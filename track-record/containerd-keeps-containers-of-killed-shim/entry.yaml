@@ -1,4 +1,4 @@
-report: https://github.com/containerd/containerd/issues/13293
+report: https://github.com/containerd/containerd/issues/10727
 project: containerd
 fault: After a kill of the shim, the pod's old containers run on beside their successors
 requirement: pod.survives-restart

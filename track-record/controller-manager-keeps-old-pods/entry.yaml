@@ -1,7 +1,7 @@
 report: https://github.com/kubernetes/kubernetes/issues/132182
-project: kubelet
-fault: A new machine under an old name inherits the old Node and its `providerID`
-requirement: rotation.node-replaced
-reason: '^object Node .* the new machine has inherited it'
+project: kube-controller-manager
+fault: If a Node is deleted and a new machine soon takes its name, the old DaemonSet pod stays
+requirement: rotation.node-already-gone
+reason: '^object pod daemonset-\S+ .* of the old machine survives'
 faulty:
-  name: kubelet 1.36.3
+  name: kube-controller-manager 1.36.3

@@ -1,6 +1,6 @@
 report: https://github.com/containernetworking/plugins/issues/498
 project: CNI plugins
-fault: A power cut empties host-local's unsynced lease file, and its address is never given out again
+fault: host-local never frees the address of an empty lease file. Here a power cut empties it
 requirement: pod.recovers-from-power-cut
 focus: host-port
 point: run/power-cut-keeping-names

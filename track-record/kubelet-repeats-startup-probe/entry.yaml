@@ -1,9 +1,9 @@
 report: https://github.com/kubernetes/kubernetes/issues/133579
 project: kubelet
-fault: A restarted kubelet runs the startup probe of a running container again, and kills the container if it no longer passes
+fault: A restarted kubelet runs the startup probe of a running container again
 requirement: pod.survives-restart
 point: run/kubelet-killed
-reason: '^container app was started again|Startup probe failed: mkdir: .*File exists'
+reason: 'Startup probe failed: mkdir: .*File exists'
 faulty:
   name: kubelet 1.34.3
   conda: [kubernetes-node=1.34.3]

@@ -18,18 +18,19 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/sweep"
 )
 
+const trackRecordJSON = "track-record.json"
+
 // TrackRecord runs the entries whose names match focus on their faulty and fixed releases.
 func (p Prover) TrackRecord(ctx context.Context, focus *regexp.Regexp) error {
 	entries, err := trackrecord.Load(trackrecord.Folder, focus)
 	if err != nil {
 		return err
 	}
-	file := trackrecord.File{Results: []trackrecord.Result{}}
-	save := func() error { return writeJSON(p.Settings.Artifacts, "track-record.json", file) }
-	if err := save(); err != nil { // An earlier run's results must not pass for this one's.
+	if err := p.forget(trackRecordJSON); err != nil {
 		return err
 	}
 
+	var file trackrecord.File
 	caught := 0
 	for i, entry := range entries {
 		_, _ = fmt.Fprintf(p.Out, "[%2d/%d] %s ... ", i+1, len(entries), entry.Name)
@@ -43,7 +44,7 @@ func (p Prover) TrackRecord(ctx context.Context, focus *regexp.Regexp) error {
 			caught++
 		}
 		file.Results = append(file.Results, record.Result())
-		if err := save(); err != nil {
+		if err := writeJSON(p.Settings.Artifacts, trackRecordJSON, file); err != nil {
 			return err
 		}
 	}
@@ -83,7 +84,7 @@ func (p Prover) setUpRelease(ctx context.Context, entry trackrecord.Entry, relea
 			os.Setenv(programs.ReleasesVariable, strings.Join(release.Modules, ","))); err != nil {
 			return nil, err
 		}
-		request := driver.Request{Focus: []string{entry.SpecFocus()}, LabelFilter: entry.LabelFilter()}
+		request := driver.Request{Focus: []string{entry.SpecFocus()}}
 		return p.run(ctx, filepath.Join(folder, fmt.Sprint(try)), knownBad, request)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/config"
+	"github.com/aftermath-e2e/aftermath/internal/build/programs"
 	"github.com/aftermath-e2e/aftermath/internal/catalogue"
 	"github.com/aftermath-e2e/aftermath/internal/pattern"
 )
@@ -32,6 +33,7 @@ func (e Entry) check(earlier []Entry) error {
 	}
 	checkRelease := func(key string, release Release) {
 		requireLine(key+".name", release.Name)
+		require(release.namesItsVersion(), key+".name", "end it with a version that conda, modules or prepare names, or else with the pinned one")
 		for _, name := range release.Conda {
 			require(condaPackage.MatchString(name), key+".conda", fmt.Sprintf("%q is not NAME=VERSION", name))
 		}
@@ -65,6 +67,13 @@ func (e Entry) check(earlier []Entry) error {
 func thread(report string) string {
 	page, _, _ := strings.Cut(strings.ToLower(report), "#")
 	return strings.Replace(strings.TrimSuffix(page, "/"), "/pull/", "/issues/", 1)
+}
+
+// namesItsVersion keeps a new pin from running under an old release's name.
+func (r Release) namesItsVersion() bool {
+	version := r.Name[strings.LastIndex(r.Name, " ")+1:]
+	pinned := []string{programs.KubernetesVersion, programs.ContainerdVersion, programs.CNIVersion, programs.ControllerRuntimeVersion, programs.ClusterAPIVersion}
+	return slices.ContainsFunc(slices.Concat(r.Conda, r.Modules, r.Prepare, pinned), regexp.MustCompile(`(^|[=v])`+regexp.QuoteMeta(version)+`($|=)`).MatchString)
 }
 
 func (r Release) hasProgramsOf(other Release) bool {

@@ -7,7 +7,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-const kubernetesKey = "kubernetes"
+const (
+	kubernetesKey = "kubernetes"
+	providerKey   = "provider"
+)
 
 // readConfig returns the mapping at the top of an entry's config.
 func readConfig(path string) (*yaml.Node, error) {
@@ -24,21 +27,25 @@ func readConfig(path string) (*yaml.Node, error) {
 	}
 	root := document.Content[0]
 	for i := 0; i < len(root.Content); i += 2 {
-		if key := root.Content[i]; key.Value == kubernetesKey {
-			return nil, fmt.Errorf("%s:%d: %s: leave it out; the releases in %s choose the programs", path, key.Line, kubernetesKey, entryFile)
+		if key := root.Content[i]; key.Value == kubernetesKey || key.Value == providerKey {
+			return nil, fmt.Errorf("%s:%d: %s: leave it out; the releases in %s choose the programs", path, key.Line, key.Value, entryFile)
 		}
 	}
 	return root, nil
 }
 
-// setBinaries writes kubernetes.binaries into a config, so that the report's rerun commands have it too.
-func setBinaries(path, binaries string) error {
+// choosePrograms writes into the config, so that the report's rerun commands have it too.
+// Only the embedded provider runs the pinned programs: a kind image brings its own.
+func choosePrograms(path, bin string) error {
 	root, err := readConfig(path)
 	if err != nil {
 		return err
 	}
 	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
-	root.Content = append(root.Content, text(kubernetesKey), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("binaries"), text(binaries)}})
+	root.Content = append(root.Content, text(providerKey), text("embedded"))
+	if hasSuppliable(bin) {
+		root.Content = append(root.Content, text(kubernetesKey), &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{text("binaries"), text(bin)}})
+	}
 	content, err := yaml.Marshal(root)
 	if err != nil {
 		return err

@@ -30,7 +30,6 @@ type Entry struct {
 	Requirement catalogue.ID `json:"requirement"`
 	// Focus matches the subject and case in the spec's name.
 	Focus string `json:"focus"`
-	Slow  bool   `json:"slow"`
 	Point string `json:"point"`
 	// Reason matches the failure's reason, or a piece of its residue.
 	Reason config.Pattern `json:"reason"`
@@ -56,12 +55,4 @@ type Release struct {
 // SpecFocus selects the entry's specs.
 func (e Entry) SpecFocus() string {
 	return fmt.Sprintf(`%s .*(?:%s)`, regexp.QuoteMeta(string(e.Requirement)), e.Focus)
-}
-
-// LabelFilter selects either the Slow specs or the others.
-func (e Entry) LabelFilter() string {
-	if e.Slow {
-		return "Slow"
-	}
-	return "!Slow"
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/report"
 )
 
@@ -27,15 +28,26 @@ func (o Outcome) ShowsFix() bool { return o.Status == report.Passed || o.Status 
 
 // JudgeFaulty judges a run on the faulty release, which has no deviations.
 func (e Entry) JudgeFaulty(run *report.Report) Outcome {
-	if outcome, found := e.findFault(run, report.Failed); found {
+	candidates := e.results(run, report.Failed)
+	if e.Fixed == nil {
+		candidates = slices.DeleteFunc(candidates, e.hasOtherCause)
+	}
+	if outcome, found := e.findFault(candidates); found {
 		return outcome
 	}
 	return e.worst(run)
 }
 
+// hasOtherCause stands in for a fixed release: a cleanup that fails for any reason leaves the same things.
+func (e Entry) hasOtherCause(result report.Result) bool {
+	result.Residue = slices.DeleteFunc(slices.Clone(result.Residue), func(finding report.Finding) bool { return finding.Kind != residue.Outcome })
+	_, reported := e.findFault([]report.Result{result})
+	return len(result.Residue) > 0 && !reported
+}
+
 // JudgeFixed judges a run on the fixed release, where a built-in deviation must not hide the fault.
 func (e Entry) JudgeFixed(run *report.Report, faulty Outcome) Outcome {
-	if outcome, found := e.findFault(run, report.Failed, report.Deviated); found {
+	if outcome, found := e.findFault(e.results(run, report.Failed, report.Deviated)); found {
 		return outcome
 	}
 	outcome := e.worst(run)
@@ -48,8 +60,8 @@ func (e Entry) JudgeFixed(run *report.Report, faulty Outcome) Outcome {
 	return outcome
 }
 
-func (e Entry) findFault(run *report.Report, statuses ...report.Status) (Outcome, bool) {
-	for _, result := range e.results(run, statuses...) {
+func (e Entry) findFault(results []report.Result) (Outcome, bool) {
+	for _, result := range results {
 		var texts []string
 		for _, finding := range result.Residue {
 			texts = append(texts, string(finding.Kind)+" "+finding.Description, finding.Description)

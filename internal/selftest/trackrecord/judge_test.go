@@ -49,6 +49,16 @@ func TestARunIsJudgedOnTheEntrysFaultAlone(t *testing.T) {
 	}
 }
 
+func TestWithNoFixedReleaseAFailedCommandMustBeTheReportedOne(t *testing.T) {
+	g, result := NewWithT(t), resultOf("kill", report.Failed, "etcd")
+	result.Residue = append(result.Residue, report.Finding{Item: residue.Item{Kind: residue.Outcome, Description: "Stop failed"}})
+	withFix, reported := leak, leak
+	withFix.Fixed, reported.Reason = &Release{}, config.MustPattern("^Stop failed")
+	g.Expect(leak.JudgeFaulty(runOf(result)).Status).To(Equal(report.Error))
+	g.Expect(withFix.JudgeFaulty(runOf(result)).Status).To(Equal(report.Failed))
+	g.Expect(reported.JudgeFaulty(runOf(result)).Status).To(Equal(report.Failed))
+}
+
 func TestAReasonMayStartWithTheKind(t *testing.T) {
 	entry := Entry{Requirement: leak.Requirement, Reason: config.MustPattern("^process etcd")}
 	NewWithT(t).Expect(entry.JudgeFaulty(runOf(resultOf("kill", report.Failed, "etcd (pid 7)"))).Detail).To(Equal("process etcd (pid 7)"))

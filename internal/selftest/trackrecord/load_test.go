@@ -17,7 +17,7 @@ fault: It leaves etcd running
 requirement: leak.clean-stop
 reason: ^process etcd
 faulty: {name: tool 1.0, conda: [tool=1.0], modules: [example.com/tool@v1.0.0]}
-fixed: {name: tool 1.1}
+fixed: {name: tool 1.1, conda: [tool=1.1]}
 `
 	soundConfig = "formatVersion: 1\n"
 )
@@ -62,8 +62,10 @@ func TestAMistakeInAnEntryIsRefused(t *testing.T) {
 		{"tool=1.0", "tool", "is not NAME=VERSION"},
 		{"tool=1.0", "'other::tool=1.0'", "is not NAME=VERSION"},
 		{"@v1.0.0", "@latest", "is not MODULE@VERSION"},
-		{"{name: tool 1.1}", "{}", "fixed.name: give one line"},
-		{", conda: [tool=1.0], modules: [example.com/tool@v1.0.0]", "", "fixed: it has the same programs"},
+		{"name: tool 1.1, ", "", "fixed.name: give one line"},
+		{", conda: [tool=1.1]", "", "fixed.name: end it with a version"},
+		{"tool=1.1", "tool=1.10", "fixed.name: end it with a version"},
+		{"[tool=1.0], modules: [example.com/tool@v1.0.0]", "[tool=1.1]", "fixed: it has the same programs"},
 	} {
 		_, err := Load(writeEntry(t, t.TempDir(), "one", strings.Replace(soundEntry, c.find, c.with, 1), soundConfig), everything)
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring(entryFile), ContainSubstring(c.want))), c.with)
@@ -72,7 +74,7 @@ func TestAMistakeInAnEntryIsRefused(t *testing.T) {
 
 func TestTheConfigIsCheckedAsFarAsItCanBe(t *testing.T) {
 	g := NewWithT(t)
-	prepared := strings.Replace(soundEntry, "conda: [tool=1.0]", "prepare: [./build.sh]", 1)
+	prepared := strings.Replace(soundEntry, "conda: [tool=1.0]", "prepare: [./build.sh, v1.0]", 1)
 	const needsFile = soundConfig + "pods: [{name: mine, manifest: ./built.yaml}]\n"
 	load := func(entry, config string) ([]Entry, error) {
 		return Load(writeEntry(t, t.TempDir(), "one", entry, config), everything)
@@ -83,6 +85,7 @@ func TestTheConfigIsCheckedAsFarAsItCanBe(t *testing.T) {
 		{soundEntry, soundConfig + "podz: []\n", "podz"},
 		{prepared, "", "it has no keys"},
 		{prepared, soundConfig + "kubernetes: {binaries: ./bin}\n", "kubernetes: leave it out"},
+		{prepared, soundConfig + "provider: kind\n", "provider: leave it out"},
 	} {
 		_, err := load(c.entry, c.config)
 		g.Expect(err).To(MatchError(ContainSubstring(c.want)))

@@ -66,10 +66,7 @@ func (e Entry) SetUp(ctx context.Context, release Release, dir string) (Workspac
 	}
 
 	workspace := Workspace{ConfigFile: filepath.Join(work, configFile), Path: pathAfter(bin)}
-	if !hasSuppliable(bin) {
-		return workspace, nil
-	}
-	return workspace, setBinaries(workspace.ConfigFile, bin)
+	return workspace, choosePrograms(workspace.ConfigFile, bin)
 }
 
 func pathAfter(first ...string) string {

@@ -43,7 +43,7 @@ func TestPreparedProgramsComeBeforeInstalledOnes(t *testing.T) {
 
 	workspace, err = entry.SetUp(t.Context(), Release{Conda: []string{"helm=3.9.0"}}, dir)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(config.Load(workspace.ConfigFile)).To(HaveField("Kubernetes.Binaries", ""))
+	g.Expect(config.Load(workspace.ConfigFile)).To(And(HaveField("Kubernetes.Binaries", ""), HaveField("Provider", BeEquivalentTo("embedded"))))
 }
 
 func TestOnlyNewPackagesNeedMicromamba(t *testing.T) {
