@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/aftermath-e2e/aftermath/e2e/proxy"
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -113,13 +112,14 @@ func (s *scenario) reach(ctx context.Context, do func(context.Context) error) er
 
 // awaitSuccessor proves that a daemon has ended, and that the node has started another.
 func (s *scenario) awaitSuccessor(ctx context.Context, daemon trace.Daemon, old residue.ProcessInfo) error {
+	s.recovering = true
 	interval := s.Trial.Interval("wait-node")
 	interval.Poll = s.Trial.Interval("wait-collection").Poll
 	return poll.For(ctx, interval, fmt.Sprintf("%s to start its %s again", s.node.Name(), daemon), func(ctx context.Context) (string, error) {
 		if err := s.lookAtNode(ctx); err != nil {
 			return poll.Obstacle(err)
 		}
-		if slices.ContainsFunc(s.seen.Processes, func(p residue.ProcessInfo) bool { return p.PID == old.PID && p.StartTicks == old.StartTicks }) {
+		if runsIn(s.seen.Snapshot, old) {
 			return "the old one still runs", nil
 		}
 		if _, err := s.daemon(daemon); daemon != trace.Shim {

@@ -1,0 +1,29 @@
+package pod
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/aftermath-e2e/aftermath/e2e/residue"
+	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+)
+
+func TestADaemonIsDownIfItIsAbsentOrNew(t *testing.T) {
+	g := NewWithT(t)
+	look := func(processes ...residue.ProcessInfo) *residue.Snapshot {
+		return &residue.Snapshot{Processes: processes}
+	}
+	runtime, kubelet := residue.ProcessInfo{PID: 2, Name: "containerd"}, residue.ProcessInfo{PID: 3, Name: "kubelet"}
+	newKubelet := residue.ProcessInfo{PID: 3, Name: "kubelet", StartTicks: 9}
+	earlier := look(runtime, kubelet)
+	g.Expect(firstDown(earlier, look(runtime, kubelet))).To(BeEmpty())
+	g.Expect(firstDown(earlier, look(runtime, newKubelet))).To(Equal(trace.Kubelet))
+	g.Expect(firstDown(earlier, look(runtime))).To(Equal(trace.Kubelet))
+	g.Expect(firstDown(earlier, look())).To(Equal(trace.Runtime))
+}
+
+func TestACrashLoopFailsEveryRequirement(t *testing.T) {
+	tried := Tried{CrashLoop: []residue.Item{outcome("the runtime does not stay up")}, Unjudged: "the pod has ended"}
+	NewWithT(t).Expect([][]residue.Item{tried.Survival().Items, tried.Cleanliness().Items, tried.Recovery().Items}).To(HaveEach(Equal(tried.CrashLoop)))
+}
