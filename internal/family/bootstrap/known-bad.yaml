@@ -44,7 +44,7 @@
   textEdits:
   - {file: bootstrap/bootstrap.sh, find: 'sync --file-system "$state"; ', with: ""}
   catches:
-  - {requirement: bootstrap.survives-power-cut, focus: reference, reason: '^file /var/lib/bootstrap/pki/\S+ \(0 bytes\): content: empty here'}
+  - {requirement: bootstrap.survives-power-cut, focus: reference, reason: '^outcome the retry ended .*/pki/ca\.crt holds no certificate'}
 
 - name: script-without-trap
   about: a script with no trap
