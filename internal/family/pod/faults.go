@@ -120,7 +120,7 @@ func (s *scenario) awaitVolumeManager(ctx context.Context) error {
 		}
 		return "it has not tried to mount one", nil
 	})
-	return errors.Join(err, s.pod.Client.Delete(ctx, name, *metav1.NewDeleteOptions(0)))
+	return errors.Join(s.unlessDown(ctx, err), s.pod.Client.Delete(ctx, name, *metav1.NewDeleteOptions(0)))
 }
 
 // cutPower returns once the node has booted, and has been set up again.

@@ -8,36 +8,12 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/aftermath-e2e/aftermath/e2e/proxy"
-	"github.com/aftermath-e2e/aftermath/e2e/residue"
-	"github.com/aftermath-e2e/aftermath/internal/machine/footprint"
 	"github.com/aftermath-e2e/aftermath/internal/machine/remote"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
-var (
-	attachedLine = regexp.MustCompile("^" + trace.AttachedLine + "$")
-	programsOf   = map[trace.Daemon][]string{trace.Kubelet: {"kubelet"}, trace.Runtime: {"containerd", "crio"}}
-)
-
-// daemon finds a daemon's process in the latest look.
-func (s *scenario) daemon(daemon trace.Daemon) (residue.ProcessInfo, error) {
-	found := s.seen.Daemons(programsOf[daemon]...)
-	if daemon == trace.Shim {
-		for _, t := range s.seen.Find(func(owner footprint.Owner) bool { return s.pod.Object != nil && owner.Pod == string(s.pod.Object.UID) }) {
-			if t.Shim {
-				return residue.ProcessInfo{PID: t.PID, StartTicks: t.StartTicks}, nil
-			}
-		}
-	}
-	if len(found) != 1 {
-		return residue.ProcessInfo{}, &proxy.Unsupported{
-			Capability: proxy.OwnNode, Reason: fmt.Sprintf("%s has %d processes that could be its %s, and not one", s.node.Name(), len(found), daemon),
-		}
-	}
-	return found[0], nil
-}
+var attachedLine = regexp.MustCompile("^" + trace.AttachedLine + "$")
 
 // follow records the daemons' steps from begin until done names no obstacle, or
 // until the point's fault has landed.
@@ -107,24 +83,5 @@ func (s *scenario) stopFollowing(ctx context.Context, follower *remote.Process) 
 func (s *scenario) reach(ctx context.Context, do func(context.Context) error) error {
 	return poll.For(ctx, s.Trial.Interval("wait-node"), "an answer from "+s.node.Name(), func(ctx context.Context) (string, error) {
 		return poll.Obstacle(do(ctx))
-	})
-}
-
-// awaitSuccessor proves that a daemon has ended, and that the node has started another.
-func (s *scenario) awaitSuccessor(ctx context.Context, daemon trace.Daemon, old residue.ProcessInfo) error {
-	s.recovering = true
-	interval := s.Trial.Interval("wait-node")
-	interval.Poll = s.Trial.Interval("wait-collection").Poll
-	return poll.For(ctx, interval, fmt.Sprintf("%s to start its %s again", s.node.Name(), daemon), func(ctx context.Context) (string, error) {
-		if err := s.lookAtNode(ctx); err != nil {
-			return poll.Obstacle(err)
-		}
-		if runsIn(s.seen.Snapshot, old) {
-			return "the old one still runs", nil
-		}
-		if _, err := s.daemon(daemon); daemon != trace.Shim {
-			return poll.Obstacle(err)
-		}
-		return "", nil
 	})
 }

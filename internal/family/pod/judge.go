@@ -174,9 +174,14 @@ func (s *scenario) settle(ctx context.Context, watch bool, items *[]residue.Item
 		quiet = 0
 	}
 	err := poll.Settle(ctx, s.Trial.Interval("wait-collection"), quiet, func() (bool, error) {
+		earlier := s.seen.Snapshot
 		final, err := look()
 		if final && err == nil {
 			err = errFinal
+		}
+		// A pod runs on, and is Ready in the API, while its daemon dies at each start.
+		if down := firstDown(earlier, s.seen.Snapshot); watch && err == nil && down != "" {
+			*items = append(*items, outcome("the %s does not stay up", down))
 		}
 		return !s.blames(*items), err
 	})

@@ -41,8 +41,6 @@ type scenario struct {
 	filesDir   string
 	isSetUp    bool
 
-	// recovering means that the fault has been dealt, and the suite holds no daemon down.
-	recovering bool
 	// point and knownFaults are set once a fault has landed.
 	point       string
 	knownFaults []config.Deviation

@@ -24,8 +24,6 @@ type Tried struct {
 	Point Point
 	// Running is what was wrong with the pod after the fault, and Left what stayed once it was deleted.
 	Running, Left []residue.Item
-	// CrashLoop is a daemon that did not come back, which leaves the rest unknown.
-	CrashLoop []residue.Item
 	// Unjudged says why Running is empty, if that is no pass.
 	Unjudged string
 	Error    string
@@ -55,11 +53,7 @@ func (r *Runner) Try(ctx context.Context, ref Reference, points []Point) ([]Trie
 			tried, landed := &Tried{Point: p}, false
 			var err error
 			tried.Evidence, err = r.onNode(ctx, proxy.ClaimOptions{PowerCut: p.stopsDisk()}, func(s *scenario) (err error) {
-				if landed, err = s.play(ctx, ref, tried, idle); err != nil && s.recovering {
-					if tried.CrashLoop = s.crashLoop(ctx, err); tried.CrashLoop != nil {
-						landed, err = true, nil
-					}
-				}
+				landed, err = s.play(ctx, ref, tried, idle)
 				return err
 			})
 			if err != nil {
@@ -114,7 +108,7 @@ func (s *scenario) play(ctx context.Context, ref Reference, tried *Tried, idle f
 		return false, err
 	}
 	idle()
-	s.recovering, s.point, s.knownFaults = true, p.Name(), ref.knownFaults()
+	s.point, s.knownFaults = p.Name(), ref.knownFaults()
 
 	if p.Stage != End {
 		keeps := p.Stage == Run && (p.Victim == trace.Kubelet || p.Victim == trace.Runtime)
@@ -133,17 +127,17 @@ func (s *scenario) play(ctx context.Context, ref Reference, tried *Tried, idle f
 
 // Survival is how a pod that was not ending came through the fault.
 func (t Tried) Survival() *sweep.Findings {
-	return &sweep.Findings{Lead: "After " + t.Point.Name() + ", the pod is not as it should be:", Items: slices.Concat(t.CrashLoop, t.Running), SkipReason: t.Unjudged}
+	return &sweep.Findings{Lead: "After " + t.Point.Name() + ", the pod is not as it should be:", Items: t.Running, SkipReason: t.Unjudged}
 }
 
 // Cleanliness is what stayed of the pod.
 func (t Tried) Cleanliness() *sweep.Findings {
-	return &sweep.Findings{Lead: "After " + t.Point.Name() + ", the deleted pod has left:", Items: slices.Concat(t.CrashLoop, t.Left)}
+	return &sweep.Findings{Lead: "After " + t.Point.Name() + ", the deleted pod has left:", Items: t.Left}
 }
 
 // Recovery is both.
 func (t Tried) Recovery() *sweep.Findings {
-	items := slices.Concat(t.CrashLoop, t.Running)
+	items := slices.Clone(t.Running)
 	for _, item := range t.Left {
 		item.Description += ", once the pod was deleted"
 		items = append(items, item)

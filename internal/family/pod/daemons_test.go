@@ -22,8 +22,3 @@ func TestADaemonIsDownIfItIsAbsentOrNew(t *testing.T) {
 	g.Expect(firstDown(earlier, look(runtime))).To(Equal(trace.Kubelet))
 	g.Expect(firstDown(earlier, look())).To(Equal(trace.Runtime))
 }
-
-func TestACrashLoopFailsEveryRequirement(t *testing.T) {
-	tried := Tried{CrashLoop: []residue.Item{outcome("the runtime does not stay up")}, Unjudged: "the pod has ended"}
-	NewWithT(t).Expect([][]residue.Item{tried.Survival().Items, tried.Cleanliness().Items, tried.Recovery().Items}).To(HaveEach(Equal(tried.CrashLoop)))
-}
