@@ -70,6 +70,7 @@ test: lint vet unit ## Lint, vet, and run the unit and integration tests
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
+	for module in track-record/*/*/go.mod; do (cd "$${module%/*}" && "$(CURDIR)/$(GOLANGCI_LINT)" run) || exit; done
 
 $(GOLANGCI_LINT):
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

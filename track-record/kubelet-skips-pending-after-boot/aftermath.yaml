@@ -1,0 +1,6 @@
+formatVersion: 1
+pods:
+- name: slow-sidecar
+  manifest: ./pod.yaml
+  files: ./files
+  check: [cat, /work/phase]
