@@ -6,7 +6,7 @@ point: undisturbed
 reason: '^/srv/tenant/table\b.*removed'
 faulty:
   name: kubeadm 1.29.4
-  prepare: [./fetch-kubeadm.sh, 1.29.4]
+  prepare: [fetch-kubeadm, 1.29.4]
 fixed:
   name: kubeadm 1.31.4
-  prepare: [./fetch-kubeadm.sh, 1.31.4]
+  prepare: [fetch-kubeadm, 1.31.4]

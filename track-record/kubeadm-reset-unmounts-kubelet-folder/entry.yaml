@@ -6,7 +6,7 @@ point: undisturbed
 reason: '^/var/lib/kubelet \(tmpfs from kubelet-disk\): removed'
 faulty:
   name: kubeadm 1.17.5
-  prepare: [./fetch-kubeadm.sh, 1.17.5]
+  prepare: [fetch-kubeadm, 1.17.5]
 fixed:
   name: kubeadm 1.31.4
-  prepare: [./fetch-kubeadm.sh, 1.31.4]
+  prepare: [fetch-kubeadm, 1.31.4]

@@ -1,6 +1,0 @@
-#!/bin/sh
-# Only the reset is the release's: 1.29 cannot read the machine's config for init.
-set -eu
-micromamba create --quiet --yes --prefix "$PWD/conda" --override-channels --channel conda-forge "kubernetes-node=$1"
-cp conda/bin/kubeadm files/
-rm -r conda
