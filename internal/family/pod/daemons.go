@@ -49,10 +49,13 @@ func (s *scenario) awaitSuccessor(ctx context.Context, daemon trace.Daemon, old 
 		}
 		return "", nil
 	})
+	if runsIn(s.seen.Snapshot, old) {
+		return err
+	}
 	return s.unlessDown(ctx, err)
 }
 
-// unlessDown drops a wait that ran out because a daemon does not stay up. That is for the judge to find, and is no error.
+// unlessDown puts off the error of a wait that ran out because a daemon does not stay up, which is for the judge to find.
 func (s *scenario) unlessDown(ctx context.Context, err error) error {
 	if !errors.Is(err, poll.ErrTimeUp) || s.lookAtNode(ctx) != nil {
 		return err
@@ -61,7 +64,16 @@ func (s *scenario) unlessDown(ctx context.Context, err error) error {
 	if poll.Sleep(ctx, s.Trial.Interval("watch-quiet").Timeout) != nil || s.lookAtNode(ctx) != nil || firstDown(earlier, s.seen.Snapshot) == "" {
 		return err
 	}
+	s.overdue = err
 	return nil
+}
+
+// unexplained gives that error back if the judge found nothing: a late recovery is no pass.
+func (s *scenario) unexplained(found []residue.Item) error {
+	if s.blames(found) {
+		return nil
+	}
+	return s.overdue
 }
 
 // firstDown names a daemon that has not lasted from one look to the next. The

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
 	"github.com/aftermath-e2e/aftermath/internal/machine/trace"
+	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
 func TestADaemonIsDownIfItIsAbsentOrNew(t *testing.T) {
@@ -21,4 +22,10 @@ func TestADaemonIsDownIfItIsAbsentOrNew(t *testing.T) {
 	g.Expect(firstDown(earlier, look(runtime, newKubelet))).To(Equal(trace.Kubelet))
 	g.Expect(firstDown(earlier, look(runtime))).To(Equal(trace.Kubelet))
 	g.Expect(firstDown(earlier, look())).To(Equal(trace.Runtime))
+}
+
+func TestADaemonThatCameBackLateIsNoPass(t *testing.T) {
+	g, s := NewWithT(t), &scenario{Runner: &Runner{}, overdue: poll.ErrTimeUp}
+	g.Expect(s.unexplained(nil)).To(MatchError(poll.ErrTimeUp))
+	g.Expect(s.unexplained([]residue.Item{outcome("the runtime does not stay up")})).To(Succeed())
 }

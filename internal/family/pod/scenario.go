@@ -44,6 +44,8 @@ type scenario struct {
 	// point and knownFaults are set once a fault has landed.
 	point       string
 	knownFaults []config.Deviation
+	// overdue is a wait for a daemon that ran out after the fault.
+	overdue error
 
 	wanted objects
 	// created lists what the API may still have of the scenario.

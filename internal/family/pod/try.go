@@ -122,7 +122,12 @@ func (s *scenario) play(ctx context.Context, ref Reference, tried *Tried, idle f
 		}
 	}
 	tried.Left, err = s.judgeGone(ctx, p.Stage == End)
-	return true, err
+	if err != nil {
+		return true, err
+	} else if p.Stage == End {
+		return true, s.unexplained(tried.Left)
+	}
+	return true, s.unexplained(tried.Running)
 }
 
 // Survival is how a pod that was not ending came through the fault.
