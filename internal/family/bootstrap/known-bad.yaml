@@ -204,10 +204,34 @@
   catches:
   - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^loop .*/var/lib/disk'}
 
+- name: leaves-snapshot
+  about: an installer whose uninstall forgets a snapshot in containerd
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; ctr snapshots info app || ctr snapshots prepare app']
+      stageLine: ^stage (\S+)
+      recover: ["true"]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^file /var/lib/containerd/.*/snapshots/'}
+
 - name: reference-with-reset
   about: the reference script, with reset.sh between tries
   sound: true
-  config: *with-reset
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - builtin: reference-with-reset
+    # Without its label the snapshot is garbage, but nothing sets a collection off.
+    - name: frees-snapshot
+      command: [sh, -ec, 'echo stage one; ctr snapshots info app || ctr snapshots prepare app']
+      stageLine: ^stage (\S+)
+      recover: [sh, -c, '! ctr snapshots info app || ctr snapshots label app containerd.io/gc.root=']
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
   covers:
   - {requirement: bootstrap.recover-is-clean}
   - {requirement: bootstrap.spares-others}

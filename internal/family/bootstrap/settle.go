@@ -84,7 +84,7 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if s.CutsPower {
 		return recovery, nil
 	}
-	if recovery.Left, err = s.machine.Settle(ctx, 0, s.machine.Leftovers()); err != nil {
+	if recovery.Left, err = s.leftovers(ctx); err != nil {
 		return nil, err
 	}
 	onPeer, err := s.leftOnPeer(ctx)
