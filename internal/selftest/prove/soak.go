@@ -64,7 +64,7 @@ func (p Prover) Soak(ctx context.Context, focus []string, rounds int) error {
 		troubled = troubled || rate.Steady < rounds
 		_, _ = fmt.Fprintf(table, "%s\t%d of %d\n", rate.Requirement, rate.Steady, rounds)
 	}
-	_, _ = fmt.Fprintf(table, "\n%d of %d requirements were measured; the others were never judged.\n", len(file.Requirements), len(catalogue.All()))
+	_, _ = fmt.Fprintf(table, "\n%d of %d requirements were judged in some round.\n", len(file.Requirements), len(catalogue.All()))
 	_ = table.Flush()
 	if err := writeJSON(p.Settings.Artifacts, soakJSON, file); err != nil || !troubled {
 		return err
