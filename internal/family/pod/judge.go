@@ -180,8 +180,10 @@ func (s *scenario) settle(ctx context.Context, watch bool, items *[]residue.Item
 			err = errFinal
 		}
 		// A pod runs on, and is Ready in the API, while its daemon dies at each start.
-		if down := firstDown(earlier, s.seen.Snapshot); watch && err == nil && down != "" {
-			*items = append(*items, outcome("the %s does not stay up", down))
+		if watch && err == nil {
+			if down := firstDown(earlier, s.seen.Snapshot); down != "" {
+				*items = append(*items, outcome("the %s does not stay up", down))
+			}
 		}
 		return !s.blames(*items), err
 	})
