@@ -8,11 +8,7 @@ tuning='"mtu": 1400'
 
 case $1 in
 setup)
-	# The first namespace leaves a mount on /run/netns.
-	ip netns add first
-	ip netns delete first
-	# One end of a pair stands for a network card.
-	ip link add card index 4242 type veth peer name wire
+	set_up_card
 	mkdir -p /run/cni/tuning
 	;;
 add)
