@@ -218,6 +218,27 @@
   catches:
   - {requirement: bootstrap.recover-is-clean, case: undisturbed, reason: '^file /var/lib/containerd/.*/snapshots/'}
 
+- name: makes-garbage
+  about: uninstalls that turn their own snapshot, or another's, into garbage that containerd has yet to collect
+  config: |
+    formatVersion: 1
+    bootstraps:
+    - name: mine
+      command: [sh, -ec, 'echo stage one; ctr snapshots prepare app; echo stage two; sleep 1']
+      stageLine: ^stage (\S+)
+      recover: [ctr, snapshots, label, app, containerd.io/gc.root=]
+      points: [two/SIGKILL]
+    - name: careless
+      setup: [ctr, snapshots, prepare, other]
+      command: [sh, -ec, 'echo stage one; sleep 1']
+      stageLine: ^stage (\S+)
+      recover: [ctr, snapshots, label, other, containerd.io/gc.root=]
+      points: [one/SIGKILL]
+    intervals: {default/wait-residue: [5s, 100ms]}
+  catches:
+  - {requirement: bootstrap.converges, focus: mine, reason: '^outcome the retry .*already exists'}
+  - {requirement: bootstrap.spares-others, focus: careless, case: undisturbed, reason: '^file /var/lib/containerd/.*/snapshots/.*removed'}
+
 - name: reference-with-reset
   about: the reference script, with reset.sh between tries
   sound: true
@@ -227,6 +248,7 @@
     - builtin: reference-with-reset
     # Without its label the snapshot is garbage, but nothing sets a collection off.
     - name: frees-snapshot
+      setup: [sh, -ec, 'ctr snapshots prepare old; ctr snapshots label old containerd.io/gc.root=']
       command: [sh, -ec, 'echo stage one; ctr snapshots info app || ctr snapshots prepare app']
       stageLine: ^stage (\S+)
       recover: [sh, -c, '! ctr snapshots info app || ctr snapshots label app containerd.io/gc.root=']

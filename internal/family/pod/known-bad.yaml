@@ -39,3 +39,22 @@
   - {program: portmap, file: plugins/meta/portmap/main.go, func: cmdDel, node: body, with: return nil}
   catches:
   - {requirement: pod.node-clean, focus: host-port, reason: "^firewall .*18473"}
+
+- name: runtime-dies-slowly
+  about: a containerd that, once killed, dies 5 seconds after its next start, and 10 after each later one
+  config: *host-port
+  edits:
+  - program: containerd
+    file: cmd/containerd/server/server.go
+    func: New
+    node: body
+    imports: [os, time]
+    with: |
+      starts, _ := os.ReadFile(config.State + "/starts")
+      _ = os.WriteFile(config.State+"/starts", append(starts, '.'), 0o600)
+      if len(starts) > 0 {
+        time.AfterFunc(time.Duration(min(len(starts), 2))*5*time.Second, func() { os.Exit(1) })
+      }
+      $0
+  catches:
+  - {requirement: pod.survives-restart, focus: host-port, reason: "^outcome the runtime does not stay up"}
