@@ -47,7 +47,7 @@ type Baseline struct {
 // Learn runs the subject undisturbed. If that does not work, nothing can be judged.
 func (r *Runner) Learn(ctx context.Context) (b Baseline, err error) {
 	err = r.onMachine(ctx, func(s *scenario) error {
-		b.Machine = s.machine.Name()
+		b.Machine, s.collection = s.machine.Name(), collectAlways
 		if err := s.prepare(ctx, true); err != nil {
 			return err
 		}

@@ -62,7 +62,11 @@ func (r *Runner) Crash(ctx context.Context, b Baseline, points []Point) (Crashes
 	r.Trial.Say("Trying %d crash points of %s, which takes about %s", len(points), r.Name, r.estimate(b, len(points)))
 	crashes := sweep.Try(ctx, pace, points, func(point Point, idle func()) Crash {
 		c := Crash{Point: point}
-		if err := r.crash(ctx, b, expected, &c, idle); err != nil {
+		err := r.crash(ctx, b, expected, &c, idle, collectBeforeBlame)
+		if err == nil {
+			err = r.crashOntoGarbage(ctx, b, expected, &c, idle)
+		}
+		if err != nil {
 			c.Error = err.Error()
 		}
 		return c
@@ -89,13 +93,13 @@ func (r *Runner) estimate(b Baseline, points int) time.Duration {
 	return (work/time.Duration(min(points, sweep.Busy()/2)) + r.Trial.Interval("watch-quiet").Timeout).Round(time.Second)
 }
 
-func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectation, c *Crash, idle func()) error {
+func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectation, c *Crash, idle func(), collect collection) error {
 	for _, fault := range c.Point.Tries {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		err := r.onMachine(ctx, func(s *scenario) (err error) {
-			c.Machine = s.machine.Name()
+			c.Machine, s.collection = s.machine.Name(), collect
 			r.Trial.Step("crashing %s at %s on %s", r.Name, c.Point.Name(), c.Machine)
 			// What the command itself changes must be named as on the undisturbed machine.
 			if err := s.prepare(ctx, len(b.Changes) > 0); err != nil {

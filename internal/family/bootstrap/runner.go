@@ -38,6 +38,7 @@ type scenario struct {
 	clusterTook time.Duration
 	// peerBefore is what the state command printed once the peer was set up.
 	peerBefore []sweep.Fact
+	collection collection
 }
 
 func (r *Runner) onMachine(ctx context.Context, play func(*scenario) error) (err error) {
@@ -89,6 +90,12 @@ func (s *scenario) prepare(ctx context.Context, wholeImage bool) error {
 	}
 	if err := s.machine.RunSetup(ctx); err != nil {
 		return err
+	}
+	// The garbage of the setup is nobody's loss.
+	if s.judgesDamage() && len(s.Setup) > 0 {
+		if err := s.collect(ctx); err != nil {
+			return err
+		}
 	}
 	if err := s.installOld(ctx); err != nil {
 		return err

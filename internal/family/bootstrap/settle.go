@@ -15,6 +15,9 @@ import (
 type Recovery struct {
 	Run          trace.Record
 	Left, Damage []residue.Item
+
+	// collected says that the suite had containerd remove garbage that the command left.
+	collected bool
 }
 
 // hurryAfter shortens the remaining waits once a finding has failed the scenario
@@ -84,7 +87,7 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if s.CutsPower {
 		return recovery, nil
 	}
-	if recovery.Left, err = s.leftovers(ctx); err != nil {
+	if recovery.Left, recovery.collected, err = s.leftovers(ctx); err != nil {
 		return nil, err
 	}
 	onPeer, err := s.leftOnPeer(ctx)
