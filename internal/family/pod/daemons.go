@@ -13,6 +13,9 @@ import (
 	"github.com/aftermath-e2e/aftermath/internal/poll"
 )
 
+// probation is for how many more times watch-quiet a daemon must stay up, once it has been seen to die by itself.
+const probation = 3
+
 var programsOf = map[trace.Daemon][]string{trace.Kubelet: {"kubelet"}, trace.Runtime: {"containerd", "crio"}}
 
 // daemon finds a daemon's process in the latest look.

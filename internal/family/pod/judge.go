@@ -173,20 +173,28 @@ func (s *scenario) settle(ctx context.Context, watch bool, items *[]residue.Item
 	if !watch {
 		quiet = 0
 	}
-	err := poll.Settle(ctx, s.Trial.Interval("wait-collection"), quiet, func() (bool, error) {
+	var looks int
+	var died, onProbation bool
+	clean := func() (bool, error) {
 		earlier := s.seen.Snapshot
 		final, err := look()
+		// A pod runs on, and is Ready in the API, while its daemon dies at each start.
+		if looks++; watch && err == nil && !final {
+			if down := firstDown(earlier, s.seen.Snapshot); down != "" {
+				*items = append(*items, outcome("the %s does not stay up", down))
+				// The look before the first may be older than the fault.
+				died, final = looks > 1, onProbation
+			}
+		}
 		if final && err == nil {
 			err = errFinal
 		}
-		// A pod runs on, and is Ready in the API, while its daemon dies at each start.
-		if watch && err == nil {
-			if down := firstDown(earlier, s.seen.Snapshot); down != "" {
-				*items = append(*items, outcome("the %s does not stay up", down))
-			}
-		}
 		return !s.blames(*items), err
-	})
+	}
+	err := poll.Settle(ctx, s.Trial.Interval("wait-collection"), quiet, clean)
+	if onProbation = died; onProbation && err == nil {
+		err = poll.Settle(ctx, s.Trial.Interval("wait-collection"), probation*quiet, clean)
+	}
 	if errors.Is(err, errFinal) {
 		return nil
 	}
