@@ -4,6 +4,7 @@ pods:
   manifest: ./pod.yaml
   files: ./files
   setup: [./enable-nri.sh]
+  check: [ls, /refused/pod]
 intervals:
   default/wait-node: [10s, 250ms]
   default/wait-pod-gone: [20s, 250ms]

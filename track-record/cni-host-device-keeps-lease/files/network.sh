@@ -11,6 +11,8 @@ setup)
 	set_up_card
 	;;
 add)
+	# A DEL that fails keeps the lease too, but that is another fault.
+	[ ! -e /run/del-failed ]
 	ip netns add pod
 	plugin ADD host-device "$device"
 	# The pod has run long enough for its lease to reach the disk.
@@ -18,7 +20,7 @@ add)
 	;;
 del)
 	mountpoint -q "$CNI_NETNS" || CNI_NETNS=
-	plugin DEL host-device "$device"
+	plugin DEL host-device "$device" || touch /run/del-failed
 	[ ! -e /run/netns/pod ] || ip netns delete pod
 	;;
 esac

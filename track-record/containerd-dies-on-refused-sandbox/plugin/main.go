@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log"
+	"os"
 	"sync"
 
 	"github.com/containerd/nri/pkg/api"
@@ -17,7 +18,8 @@ func (p *plugin) RunPodSandbox(_ context.Context, pod *api.PodSandbox) error {
 	if _, again := p.seen.LoadOrStore(pod.GetUid(), true); again {
 		return nil
 	}
-	return errors.New("not ready for this pod yet")
+	// The pod's check reads this, to prove that the plugin was asked.
+	return errors.Join(errors.New("not ready for this pod yet"), os.WriteFile("/run/refused/pod", nil, 0o600))
 }
 
 func main() {
