@@ -79,6 +79,22 @@ func (s *scenario) unexplained(found []residue.Item) error {
 	return s.overdue
 }
 
+// deathWatch follows the daemons over the looks after a fault.
+type deathWatch struct {
+	looks int
+	// sawDeath says that one has died by itself.
+	sawDeath bool
+}
+
+func (w *deathWatch) down(earlier, now *residue.Snapshot) trace.Daemon {
+	down := firstDown(earlier, now)
+	// The look before the first may be older than the fault.
+	if w.looks++; w.looks > 1 && down != "" {
+		w.sawDeath = true
+	}
+	return down
+}
+
 // firstDown names a daemon that has not lasted from one look to the next. The
 // runtime comes first, since kubelet cannot start without it.
 func firstDown(earlier, now *residue.Snapshot) trace.Daemon {

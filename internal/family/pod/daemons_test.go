@@ -29,3 +29,18 @@ func TestADaemonThatCameBackLateIsNoPass(t *testing.T) {
 	g.Expect(s.unexplained(nil)).To(MatchError(poll.ErrTimeUp))
 	g.Expect(s.unexplained([]residue.Item{outcome("the runtime does not stay up")})).To(Succeed())
 }
+
+func TestTheFaultItselfIsNoDeathOfADaemon(t *testing.T) {
+	g := NewWithT(t)
+	withRuntime := func(pid int) *residue.Snapshot {
+		return &residue.Snapshot{Processes: []residue.ProcessInfo{{PID: pid, Name: "containerd"}, {PID: 3, Name: "kubelet"}}}
+	}
+	var watch deathWatch
+	g.Expect(watch.down(withRuntime(4), withRuntime(5))).To(Equal(trace.Runtime))
+	g.Expect(watch.down(withRuntime(5), withRuntime(5))).To(BeEmpty())
+	g.Expect(watch.sawDeath).To(BeFalse())
+
+	g.Expect(watch.down(withRuntime(5), withRuntime(6))).To(Equal(trace.Runtime))
+	g.Expect(watch.down(withRuntime(6), withRuntime(6))).To(BeEmpty())
+	g.Expect(watch.sawDeath).To(BeTrue())
+}

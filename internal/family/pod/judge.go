@@ -128,12 +128,17 @@ func (s *scenario) judgeRunning(ctx context.Context, ref Reference, before *view
 	}
 	s.note(report.Step, "waiting for the pod to be Ready")
 	pause := s.Trial.Interval("wait-collection").Poll
+	var deaths deathWatch
 	err = poll.IgnoreTimeUp(poll.Settle(ctx, poll.Interval{Timeout: s.Trial.Interval("wait-pod").Timeout, Poll: pause}, 0, func() (bool, error) {
+		earlier := s.seen.Snapshot
 		_, err := look()
+		if err == nil {
+			deaths.down(earlier, s.seen.Snapshot)
+		}
 		return final || !unready, err
 	}))
 	if err == nil && !unready && !final {
-		err = s.settle(ctx, true, &items, look)
+		err = s.settle(ctx, true, deaths, &items, look)
 	}
 	if unready && len(items) > 0 {
 		items[len(items)-1].Description += s.warnings(ctx)
@@ -161,29 +166,27 @@ func (s *scenario) judgeGone(ctx context.Context, watch bool) (items []residue.I
 		return nil, err
 	}
 	s.note(report.Step, "the pod has left the API")
-	err = s.settle(ctx, watch, &items, look)
+	err = s.settle(ctx, watch, deathWatch{}, &items, look)
 	return items, err
 }
 
 // settle looks until nothing is to blame, and with watch until that has lasted. What
 // only kubelet's garbage collection clears has its time.
-func (s *scenario) settle(ctx context.Context, watch bool, items *[]residue.Item, look func() (final bool, err error)) error {
+func (s *scenario) settle(ctx context.Context, watch bool, deaths deathWatch, items *[]residue.Item, look func() (final bool, err error)) error {
 	errFinal := errors.New("final")
 	quiet := s.Trial.Interval("watch-quiet").Timeout
 	if !watch {
 		quiet = 0
 	}
-	var looks int
-	var died, onProbation bool
+	var onProbation bool
 	clean := func() (bool, error) {
 		earlier := s.seen.Snapshot
 		final, err := look()
 		// A pod runs on, and is Ready in the API, while its daemon dies at each start.
-		if looks++; watch && err == nil && !final {
-			if down := firstDown(earlier, s.seen.Snapshot); down != "" {
+		if watch && err == nil && !final {
+			if down := deaths.down(earlier, s.seen.Snapshot); down != "" {
 				*items = append(*items, outcome("the %s does not stay up", down))
-				// The look before the first may be older than the fault.
-				died, final = looks > 1, onProbation
+				final = onProbation
 			}
 		}
 		if final && err == nil {
@@ -192,7 +195,7 @@ func (s *scenario) settle(ctx context.Context, watch bool, items *[]residue.Item
 		return !s.blames(*items), err
 	}
 	err := poll.Settle(ctx, s.Trial.Interval("wait-collection"), quiet, clean)
-	if onProbation = died; onProbation && err == nil {
+	if onProbation = deaths.sawDeath; onProbation && err == nil {
 		err = poll.Settle(ctx, s.Trial.Interval("wait-collection"), probation*quiet, clean)
 	}
 	if errors.Is(err, errFinal) {
