@@ -95,9 +95,14 @@ func (s *scenario) learnEnd(ctx context.Context, b *Baseline) (running []*residu
 		return nil, err
 	}
 	end, running, err := s.watchEnd(ctx, b.Run)
-	if b.Ends = []sweep.Run{end}; err == nil && s.judgesDamage() {
-		b.Changes, err = s.machine.Changes(ctx)
+	if b.Ends = []sweep.Run{end}; err != nil || !s.judgesDamage() {
+		return running, err
 	}
+	// What the command has made garbage is its own change, and not the recovery's.
+	if err := s.collect(ctx); err != nil {
+		return nil, err
+	}
+	b.Changes, err = s.machine.Changes(ctx)
 	return running, err
 }
 

@@ -121,7 +121,9 @@ func (r *Runner) crash(ctx context.Context, b Baseline, expected *sweep.Expectat
 			if err := s.retry(ctx, b, c); err != nil {
 				return err
 			}
-			idle()
+			if !c.tidied() {
+				idle()
+			}
 			c.end, err = s.reachEnd(ctx, expected)
 			return err
 		})

@@ -2,7 +2,7 @@ package bootstrap
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/aftermath-e2e/aftermath/e2e/residue"
@@ -62,20 +62,21 @@ func (s *scenario) blamedInContainerd(left []residue.Item) (count int) {
 	return count
 }
 
-// crashOntoGarbage plays a point again for its retry, if the suite's collection
-// had tidied the machine for it. A user's retry meets that garbage.
+// tidied reports whether the suite's collection has cleared the way for the retry.
+func (c Crash) tidied() bool { return c.Recovery != nil && c.Recovery.collected }
+
+// crashOntoGarbage plays a tidied point again, since a user's retry meets that garbage.
+// The recovery is still judged on the first machine, where the garbage could be told apart.
 func (r *Runner) crashOntoGarbage(ctx context.Context, b Baseline, expected *sweep.Expectation, c *Crash, idle func()) error {
-	if c.Recovery == nil || !c.Recovery.collected {
+	if !c.tidied() || anyUnexcused(residue.Untolerated(slices.Concat(r.retryFailure(b, *c), c.Unready), r.Tolerated()), r.Expected) {
 		return nil
 	}
-	first := *c
-	*c = Crash{Point: first.Point}
-	if err := r.crash(ctx, b, expected, c, idle, collectNever); err != nil {
-		return err
+	again := Crash{Point: c.Point}
+	err := r.crash(ctx, b, expected, &again, idle, collectNever)
+	// A step that comes only at times may not come again.
+	if err == nil && again.Run.Landing != nil {
+		again.Recovery = c.Recovery
+		*c = again
 	}
-	if c.Run.Landing == nil {
-		return errors.New("the retry had to be judged on a machine with containerd's garbage, but there the fault did not land")
-	}
-	c.Recovery, c.HelperLeft = first.Recovery, append(first.HelperLeft, c.HelperLeft...)
-	return nil
+	return err
 }

@@ -163,34 +163,34 @@ func (s Subject) Harmless(b Baseline) *Findings {
 
 // CleanAfterSuccess judges bootstrap.recover-is-clean on a finished machine.
 func (s Subject) CleanAfterSuccess(b Baseline) *Findings {
-	return b.Recovery.findings("after a run that succeeded", b.Machine)
+	return b.Recovery.findings("after a run that succeeded")
 }
 
 // Clean judges bootstrap.recover-is-clean on a crashed one.
 func (s Subject) Clean(_ Baseline, c Crash) *Findings {
-	return c.Recovery.findings(c.story(), c.Machine)
+	return c.Recovery.findings(c.story())
 }
 
-func (r *Recovery) findings(when, machine string) *Findings {
+func (r *Recovery) findings(when string) *Findings {
 	return &Findings{
-		Lead:  fmt.Sprintf("%s, and then the recovery, %s still has", when, machine),
+		Lead:  fmt.Sprintf("%s, and then the recovery, %s still has", when, r.Machine),
 		Items: append(failureOf("the recover command", r.Run), r.Left...),
 	}
 }
 
 // SparesAfterSuccess judges bootstrap.spares-others on a finished machine.
 func (s Subject) SparesAfterSuccess(b Baseline) *Findings {
-	return b.Recovery.damage("after a run that succeeded", b.Machine)
+	return b.Recovery.damage("after a run that succeeded")
 }
 
 // Spares judges bootstrap.spares-others on a crashed one.
 func (s Subject) Spares(_ Baseline, c Crash) *Findings {
-	return c.Recovery.damage(c.story(), c.Machine)
+	return c.Recovery.damage(c.story())
 }
 
 // damage does not ask how the command ended: one that refuses has spared others.
-func (r *Recovery) damage(when, machine string) *Findings {
-	return &Findings{Lead: fmt.Sprintf("%s, and then the recovery, things that were on %s before are damaged", when, machine), Items: r.Damage}
+func (r *Recovery) damage(when string) *Findings {
+	return &Findings{Lead: fmt.Sprintf("%s, and then the recovery, things that were on %s before are damaged", when, r.Machine), Items: r.Damage}
 }
 
 // retryFailure lets a retry refuse if the run before it outlived its fault and

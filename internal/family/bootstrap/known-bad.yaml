@@ -246,7 +246,13 @@
     formatVersion: 1
     bootstraps:
     - builtin: reference-with-reset
-    # Without its label the snapshot is garbage, but nothing sets a collection off.
+    # Without its label a snapshot is garbage, but nothing sets a collection off.
+    - name: frees-old-snapshot
+      setup: [ctr, snapshots, prepare, old]
+      command: [sh, -ec, 'echo stage one; ctr snapshots label old containerd.io/gc.root= || true; sleep 1']
+      stageLine: ^stage (\S+)
+      recover: ['true']
+      points: [one/SIGKILL]
     - name: frees-snapshot
       setup: [sh, -ec, 'ctr snapshots prepare old; ctr snapshots label old containerd.io/gc.root=']
       command: [sh, -ec, 'echo stage one; ctr snapshots info app || ctr snapshots prepare app']

@@ -13,6 +13,7 @@ import (
 
 // Recovery is a run of the recover command, what it left and what it destroyed.
 type Recovery struct {
+	Machine      string
 	Run          trace.Record
 	Left, Damage []residue.Item
 
@@ -83,7 +84,7 @@ func (s *scenario) recover(ctx context.Context, b Baseline) (*Recovery, error) {
 	if err != nil {
 		return nil, err
 	}
-	recovery := &Recovery{Run: run}
+	recovery := &Recovery{Machine: s.machine.Name(), Run: run}
 	if s.CutsPower {
 		return recovery, nil
 	}
