@@ -236,7 +236,7 @@
       points: [one/SIGKILL]
     intervals: {default/wait-residue: [5s, 100ms]}
   catches:
-  - {requirement: bootstrap.converges, focus: mine, reason: '^outcome the retry .*already exists'}
+  - {requirement: bootstrap.converges, reason: '^outcome the retry .*already exists'}
   - {requirement: bootstrap.spares-others, focus: careless, case: undisturbed, reason: '^file /var/lib/containerd/.*/snapshots/.*removed'}
 
 - name: reference-with-reset
