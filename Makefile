@@ -26,6 +26,8 @@ NEVER_RUN := -gcflags='all=-N -l -dwarf=false'
 
 GOLANGCI_LINT_VERSION := v2.12.2
 GOLANGCI_LINT := bin/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+# The linter's cache holds absolute paths. Shared with another checkout, it reads that one's nolint comments.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache$(CURDIR)
 APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
 APIDIFF := bin/apidiff-$(APIDIFF_VERSION)/apidiff
 

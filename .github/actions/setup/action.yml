@@ -13,7 +13,7 @@ runs:
         path: |
           ~/go/pkg/mod
           ~/.cache/go-build
-          ~/.cache/golangci-lint
+          bin/lint-cache
           ~/.cache/aftermath/*
           !~/.cache/aftermath/runs
         key: ${{ github.job }}-${{ runner.os }}-${{ hashFiles('go.sum', 'internal/build/programs/**') }}
